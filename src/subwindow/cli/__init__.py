@@ -1,0 +1,39 @@
+"""The command line: one thin module per command, imported only when it runs."""
+
+import logging
+import os
+import sys
+
+from cyclopts import App
+
+COMMANDS = {
+    "demo": "demo:demo",
+    "box": "box:box",
+    "train": "train:train",
+    "detect": "detect:detect",
+    "eval": "eval:evaluate",
+    "index": "index:index",
+    "find": "find:find",
+    "ess": "ess:ess",
+}
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run one command, and return the exit status. A command may return a status of its own."""
+    app = App(name="subwindow", result_action="return_value")
+    for name, target in COMMANDS.items():
+        app.command(f"subwindow.cli.{target}", name=name)
+    logging.basicConfig(format="%(message)s", force=True)
+    logging.getLogger("subwindow").setLevel(logging.INFO)
+    try:
+        status = app(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, OSError, ImportError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return int(status or 0)
