@@ -1,0 +1,106 @@
+"""Arrays of boxes. A box is a half-open ``(x0, y0, x1, y1)``; an array of them is ``(N, 4)``."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+def as_boxes(xyxy: ArrayLike) -> Floats:
+    """View one box, a list of boxes or an empty list as an ``(N, 4)`` array."""
+    return np.asarray(xyxy, dtype=np.float64).reshape(-1, 4)
+
+
+def area(xyxy: ArrayLike) -> Floats:
+    """The area of each box."""
+    x0, y0, x1, y1 = as_boxes(xyxy).T
+    return np.asarray(np.maximum(x1 - x0, 0) * np.maximum(y1 - y0, 0))
+
+
+def intersection(a: ArrayLike, b: ArrayLike) -> Floats:
+    """The area that each box of `a` shares with each box of `b`, as ``(len(a), len(b))``."""
+    a, b = as_boxes(a)[:, None], as_boxes(b)[None]
+    width = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])
+    height = np.minimum(a[..., 3], b[..., 3]) - np.maximum(a[..., 1], b[..., 1])
+    return np.asarray(np.maximum(width, 0) * np.maximum(height, 0))
+
+
+def iou(a: ArrayLike, b: ArrayLike) -> Floats:
+    """Intersection over union of every pair, as ``(len(a), len(b))``."""
+    shared = intersection(a, b)
+    return _share(shared, area(a)[:, None] + area(b) - shared)
+
+
+def overlap(a: ArrayLike, b: ArrayLike) -> Floats:
+    """Intersection over the smaller area of every pair: 1 where one box holds the other."""
+    return _share(intersection(a, b), np.minimum(area(a)[:, None], area(b)))
+
+
+def inside(a: ArrayLike, b: ArrayLike) -> Floats:
+    """The share of each box of `a` that lies inside each box of `b`."""
+    return _share(intersection(a, b), area(a)[:, None])
+
+
+def _share(part: Floats, whole: Floats) -> Floats:
+    return np.divide(part, whole, out=np.zeros_like(part), where=whole > 0)
+
+
+def suppress(
+    xyxy: ArrayLike,
+    scores: ArrayLike,
+    threshold: float,
+    *,
+    measure: Callable[[ArrayLike, ArrayLike], Floats] = overlap,
+) -> NDArray[np.intp]:
+    """Drop each box that overlaps a better, kept one by more than `threshold`.
+
+    Returns the indices of the kept boxes, best first.
+    """
+    boxes = as_boxes(xyxy)
+    # Only a run of the boxes, sorted by left edge, can reach the columns of a given one.
+    by_left = np.argsort(boxes[:, 0])
+    first = np.searchsorted(np.maximum.accumulate(boxes[by_left, 2]), boxes[:, 0], side="right")
+    last = np.searchsorted(boxes[by_left, 0], boxes[:, 2])
+    dropped = np.zeros(len(boxes), dtype=bool)
+    kept = []
+    for best in np.argsort(-np.asarray(scores, dtype=np.float64), kind="stable"):
+        if not dropped[best]:
+            kept.append(best)
+            near = by_left[first[best] : last[best]]
+            dropped[near] |= measure(boxes[best], boxes[near])[0] > threshold
+    return np.array(kept, dtype=np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """The objects found in one image. Index it with a mask, a slice or indices to keep some.
+
+    Attributes
+    ----------
+    xyxy : (N, 4) ndarray
+        Half-open boxes, in the pixels of the upright image.
+    confidence : (N,) ndarray
+        From 0 to 1.
+    label : (N,) ndarray of str
+        The class name of each box.
+    """
+
+    xyxy: NDArray[Any]
+    confidence: NDArray[Any]
+    label: NDArray[np.str_]
+
+    @classmethod
+    def empty(cls) -> Self:
+        """No objects."""
+        return cls(np.empty((0, 4)), np.empty(0), np.empty(0, dtype=str))
+
+    def __len__(self) -> int:
+        return len(self.xyxy)
+
+    def __getitem__(self, which: int | slice | ArrayLike) -> Self:
+        rows = np.atleast_1d(np.arange(len(self))[which])  # type: ignore[index]
+        return type(self)(self.xyxy[rows], self.confidence[rows], self.label[rows])

@@ -1,0 +1,60 @@
+"""Results on standard output: a table for people, or a line of JSON a file for programs."""
+
+import json
+import sys
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from subwindow.files import PathLike
+from subwindow.report.text import printable
+
+
+class BoxPrinter:
+    """Prints each file's boxes as soon as they are known."""
+
+    def __init__(self, as_json: bool = False) -> None:
+        self._as_json = as_json
+        self._needs_header = True
+
+    def print(
+        self,
+        path: PathLike,
+        xyxy: ArrayLike,
+        scores: ArrayLike,
+        labels: Iterable[str] | None = None,
+        **extra: object,
+    ) -> None:
+        """Print one file's boxes. `extra` adds keys to its line of JSON."""
+        corners = [[_tidy(side) for side in box] for box in np.reshape(xyxy, (-1, 4)).tolist()]
+        values = np.ravel(scores).tolist()
+        names = None if labels is None else [str(label) for label in labels]
+        if self._as_json:
+            boxes = [{"box": box, "score": s} for box, s in zip(corners, values, strict=True)]
+            for box, name in zip(boxes, names or [], strict=False):
+                box["label"] = name
+            print(json.dumps({"path": str(path), "boxes": boxes, **extra}))
+        else:
+            self._print_rows(printable(str(path)), corners, values, names)
+        sys.stdout.flush()
+
+    def _print_rows(
+        self, path: str, corners: list[list[float]], scores: list[float], names: list[str] | None
+    ) -> None:
+        def row(box: Iterable[object], score: str, name: str, last: str) -> None:
+            label = "" if names is None else f"{printable(name):<12}  "
+            print(*(f"{side:>6}" for side in box), f"{score:>10}  {label}{last}")
+
+        if self._needs_header:
+            row(("x0", "y0", "x1", "y1"), "score", "label", "path")
+            self._needs_header = False
+        for i, box in enumerate(corners):
+            row(map(round, box), f"{scores[i]:.4g}", names[i] if names else "", path)
+        if not corners:
+            row("----", "no box", "-", path)
+
+
+def _tidy(coordinate: float) -> float:
+    rounded = round(float(coordinate), 2)
+    return int(rounded) if rounded.is_integer() else rounded

@@ -1,0 +1,174 @@
+"""From an image file to upright pixels."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from os import PathLike as OsPath
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image
+
+from subwindow.files import PathLike, is_junk, walk
+
+ImageLike = PathLike | Image.Image | NDArray[Any]
+
+MAX_PIXELS = 150_000_000
+# HEIC cannot be read, but is listed so that a phone's photographs are named and not passed over.
+SUFFIXES = frozenset(
+    f".{ending}"
+    for ending in "avif bmp gif heic jfif jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()  # noqa: SIM905
+)
+_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "AVIF")
+_FULL_SCALES = (1, 255, 1023, 4095, 16383, 65535)
+# By EXIF orientation: whether to swap the axes, then the steps along rows and columns.
+_UPRIGHT = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+
+
+def read_image(
+    image: ImageLike, intensity_range: tuple[float, float] | None = None
+) -> NDArray[np.uint8]:
+    """Read a path, PIL image or array as upright 8-bit RGB, ``(H, W, 3)``. See `to_rgb8`."""
+    return to_rgb8(read_pixels(image), intensity_range)
+
+
+def read_pixels(image: ImageLike) -> NDArray[Any]:
+    """Read a path, PIL image or array as upright ``(H, W, 3)`` pixels at their own depth."""
+    if isinstance(image, Image.Image):
+        return _three_channels(_decode(image))
+    if isinstance(image, str | OsPath):
+        with open_image(image) as picture:
+            return _three_channels(_decode(picture))
+    return _three_channels(np.asarray(image))
+
+
+def to_rgb8(
+    pixels: NDArray[Any], intensity_range: tuple[float, float] | None = None
+) -> NDArray[np.uint8]:
+    """Scale deep pixels so that `intensity_range` spans 0 to 255; 8-bit pixels stay as they are.
+
+    The default range is the shallowest of 0 to 1, and 8, 10, 12, 14 or 16 bits, that holds
+    every value, or else that of the values themselves.
+    """
+    if pixels.dtype == np.uint8:
+        return pixels
+    scaled = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
+    low, high = _natural_range(scaled) if intensity_range is None else intensity_range
+    scaled -= low
+    scaled *= 255 / ((high - low) or 1)
+    return np.asarray(scaled.clip(0, 255, out=scaled).round(out=scaled), dtype=np.uint8)
+
+
+def image_size(path: PathLike) -> tuple[int, int]:
+    """The upright ``(width, height)`` of an image file, from its header."""
+    with open_image(path) as picture:
+        width, height = picture.size
+        swapped, _, _ = _turn(picture)
+    return (height, width) if swapped else (width, height)
+
+
+def is_image(path: Path) -> bool:
+    """Whether a file is named as an image."""
+    return path.suffix.lower() in SUFFIXES
+
+
+def find_images(paths: PathLike | Iterable[PathLike]) -> Iterator[Path]:
+    """Yield the files named, and the images under the folders named, lazily and in sorted order.
+
+    A path that does not exist is yielded too, so that reading it reports it.
+    """
+    for path in map(Path, [paths] if isinstance(paths, str | OsPath) else paths):
+        if path.is_dir():
+            yield from filter(is_image, walk(path))
+        elif not (is_junk(path.name) and path.exists()):
+            yield path
+
+
+@contextmanager
+def open_image(path: PathLike) -> Iterator[Image.Image]:
+    """Open one picture of a permitted size. Any failure inside is a ValueError that names it."""
+    try:
+        with Image.open(path, formats=_FORMATS) as picture:
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield picture
+    except Image.DecompressionBombError:
+        raise ValueError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
+    except Image.UnidentifiedImageError:
+        raise ValueError(
+            f"{path} is not a readable JPEG, PNG, TIFF, WebP, AVIF, BMP, GIF or PGM image"
+        ) from None
+    except Exception as error:  # decoders raise a dozen kinds of error on damaged files
+        reason = getattr(error, "strerror", None) or error
+        raise ValueError(f"{path} cannot be read: {reason}") from error
+
+
+def _turn(picture: Image.Image) -> tuple[bool, int, int]:
+    """How to make a picture upright; also refuses a stack, whose header says as much."""
+    # A phone's JPEG (MPO) carries previews and depth maps as further frames.
+    if picture.format != "MPO" and getattr(picture, "is_animated", False):
+        raise ValueError("it is a stack of several pages; save each as an image of its own")
+    # TIFF decoders turn the picture themselves; PNG's own getexif would decode every pixel.
+    exif: Any = {} if picture.format == "TIFF" else Image.Image.getexif(picture)
+    return _UPRIGHT.get(exif.get(ExifTags.Base.Orientation), (False, 1, 1))
+
+
+def _decode(picture: Image.Image) -> NDArray[Any]:
+    swapped, down, across = _turn(picture)
+    if _is_deep_colour(picture):
+        pixels = _decode_deep_colour(picture)
+    elif picture.mode in ("RGB", "L", "F") or picture.mode.startswith("I"):
+        pixels = np.asarray(picture)
+    else:
+        pixels = np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
+    return (pixels.swapaxes(0, 1) if swapped else pixels)[::down, ::across]
+
+
+def _is_deep_colour(picture: Image.Image) -> bool:
+    tiles = getattr(picture, "tile", None)
+    if not (tiles and getattr(picture, "filename", None) and picture.format in ("PNG", "TIFF")):
+        return False
+    return picture.mode in ("RGB", "RGBA") and ";16" in str(tiles[0].args)
+
+
+def _decode_deep_colour(picture: Any) -> NDArray[Any]:
+    """Pillow keeps only the high byte of 16-bit colour, which would flatten 12-bit data."""
+    import cv2
+
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+    pixels = cv2.imdecode(np.fromfile(picture.filename, dtype=np.uint8), flags)
+    if pixels is None:
+        raise ValueError("its pixels are damaged")
+    return pixels[..., ::-1]
+
+
+def _three_channels(pixels: NDArray[Any]) -> NDArray[Any]:
+    shape = pixels.shape
+    if pixels.ndim == 2:
+        pixels = pixels[..., None]
+    if pixels.ndim != 3 or pixels.shape[2] > 4 or not pixels.size or pixels.dtype.kind not in "buif":
+        raise ValueError(
+            f"an image must be (height, width) or (height, width, channels) numbers, "
+            f"but got {pixels.dtype} of shape {shape}"
+        )
+    channels = pixels.shape[2]
+    colour = pixels[..., :3] if channels > 2 else pixels[..., :1].repeat(3, axis=2)
+    if channels in (2, 4) and pixels.dtype == np.uint8:
+        colour = np.where(pixels[..., -1:] == 0, 255, colour)  # what is invisible shows as paper
+    return np.ascontiguousarray(colour, dtype=colour.dtype.newbyteorder("="))
+
+
+def _natural_range(pixels: NDArray[np.float32]) -> tuple[float, float]:
+    low, high = float(pixels.min()), float(pixels.max())
+    if low < 0 or high > _FULL_SCALES[-1]:
+        return low, high
+    return 0, next(scale for scale in _FULL_SCALES if high <= scale)
