@@ -155,7 +155,12 @@ def _three_channels(pixels: NDArray[Any]) -> NDArray[Any]:
     shape = pixels.shape
     if pixels.ndim == 2:
         pixels = pixels[..., None]
-    if pixels.ndim != 3 or pixels.shape[2] > 4 or not pixels.size or pixels.dtype.kind not in "buif":
+    if (
+        pixels.ndim != 3
+        or pixels.shape[2] > 4
+        or not pixels.size
+        or pixels.dtype.kind not in "buif"
+    ):
         raise ValueError(
             f"an image must be (height, width) or (height, width, channels) numbers, "
             f"but got {pixels.dtype} of shape {shape}"

@@ -1,0 +1,46 @@
+"""XML, JSON and YAML files, parsed within limits and without expanding anything."""
+
+import json
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError
+
+import yaml
+from defusedxml import DefusedXmlException, ElementTree
+
+from subwindow.datasets.annotations import MAX_MARKUP_BYTES
+from subwindow.files import read_bytes, read_text
+
+MAX_YAML_BYTES = 2**20
+
+
+def read_xml(path: Path) -> Element:
+    """The root element, with every tag in lower case and without its namespace."""
+    content = read_bytes(path, MAX_MARKUP_BYTES).lstrip()
+    try:
+        root: Element = ElementTree.fromstring(content or b"<annotation/>")
+    except DefusedXmlException:
+        raise ValueError(f"{path} declares XML entities, which are not expanded") from None
+    except (ParseError, ValueError, LookupError) as error:
+        raise ValueError(f"{path} is not valid XML: {error}") from None
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2].lower()
+    return root
+
+
+def read_json(path: Path) -> Any:
+    """The value in a JSON file."""
+    text = read_text(path)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is not valid JSON: {error}") from None
+
+
+def read_yaml(path: Path) -> Any:
+    """The value in a YAML file. Scalars stay text, so a class called `no` is not False."""
+    text = read_text(path, MAX_YAML_BYTES)
+    try:
+        return yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, ValueError, OverflowError, RecursionError) as error:
+        raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None

@@ -1,0 +1,168 @@
+"""From a folder or file, in any format, to a dataset."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from subwindow.datasets.annotations import Annotation, to_sample
+from subwindow.datasets.archive import unpack
+from subwindow.datasets.formats import read_annotations
+from subwindow.datasets.matching import ROLES, ImagePool
+from subwindow.datasets.samples import Dataset, Sample
+from subwindow.datasets.splits import choose_split, find_splits
+from subwindow.datasets.yolo import find_configs
+from subwindow.files import PathLike, walk
+from subwindow.images import is_image
+
+log = logging.getLogger(__name__)
+
+Unlabelled = Literal["skip", "empty"]
+
+
+def read_dataset(
+    path: PathLike,
+    *,
+    split: str | None = None,
+    images: PathLike | None = None,
+    unlabelled: Unlabelled | None = None,
+    held_out: bool = False,
+) -> Dataset:
+    """Read labelled images: Pascal VOC, COCO, YOLO, CSV, labelme, CVAT or Label Studio.
+
+    Parameters
+    ----------
+    path
+        A folder, an annotation file, a YOLO YAML or a ZIP export. The format is recognised.
+    split
+        Such as ``"train"``, ``"val"``, ``"test"`` or ``"all"``. A dataset that has several is
+        by default read for its training split, or with `held_out` for its test or validation one.
+    images
+        The folder of the images, when they are not with their annotations.
+    unlabelled
+        What images without an annotation are: ``"skip"`` leaves them out, and ``"empty"`` makes
+        them negatives. By default they are left out, but if they are the majority, a ValueError
+        asks which.
+
+    Examples
+    --------
+    >>> dataset = read_dataset("labelled/")  # doctest: +SKIP
+    >>> dataset.classes, dataset.samples[0].xyxy  # doctest: +SKIP
+    """
+    path = Path(path)
+    if unlabelled not in (None, "skip", "empty"):
+        raise ValueError(f"unlabelled must be 'skip' or 'empty', but got {unlabelled!r}")
+    if not path.exists():
+        raise FileNotFoundError(f"{path} does not exist")
+    root = unpack(path) if path.suffix.lower() == ".zip" and path.is_file() else path
+    is_whole = root.is_dir() or root.suffix.lower() in (".yaml", ".yml")
+    folder = root if root.is_dir() else root.parent
+    files = list(walk(folder)) if is_whole else [root]
+
+    configs = find_configs(files if root.is_dir() else [root])
+    splits = find_splits(folder, files, configs) if is_whole else {}
+    chosen = choose_split(splits, split, held_out, path)
+    everything = list(dict.fromkeys([*files, *(each for part in splits.values() for each in part)]))
+    members = everything if chosen is None else splits[chosen]
+    pictures = _pictures(everything, folder, images)
+    pool = ImagePool(pictures)
+
+    kind, annotations = read_annotations(members, configs, pool)
+    if not annotations:
+        raise ValueError(
+            f"found no boxes or annotations in {path}; expected Pascal VOC or CVAT XML, COCO, "
+            "labelme or Label Studio JSON, YOLO text files, or a CSV whose header names "
+            "filename, xmin, ymin, xmax, ymax and class"
+        )
+    matched = _match(annotations, pool)
+    if not matched:
+        raise ValueError(
+            f"none of the images that the {kind} labels in {path} describe is in "
+            f"{images or 'its folder'}; name their folder with --images"
+        )
+
+    # One file of a dataset says nothing of the other images that happen to lie near it.
+    in_scope = set(members) if chosen or not (is_whole or unlabelled) else set(pictures)
+    others = [each for each in pictures if each in in_scope and each not in matched]
+    if unlabelled == "empty":
+        matched |= {image: Annotation(image, "") for image in others}
+        others = []
+    _report_unlabelled(others, len(matched), path, ask=unlabelled is None)
+    samples = _samples(matched)
+    sources = dict.fromkeys([each.source for each in annotations] + [c.path for c in configs])
+    return Dataset(_classes(samples, annotations), samples, tuple(others), (path, *sources))
+
+
+def _pictures(files: Sequence[Path], folder: Path, images: PathLike | None) -> list[Path]:
+    """The images that annotations may refer to."""
+    if images is not None:
+        if not Path(images).is_dir():
+            raise FileNotFoundError(f"{images} is not a folder of images")
+        files = list(walk(Path(images)))
+    if images is None and not any(map(is_image, files)):
+        files = list(walk(folder))
+        if folder.resolve().name.lower() in ROLES and not any(map(is_image, files)):
+            files = list(walk(folder.resolve().parent))
+    # VOC keeps masks under the names of their photographs.
+    masks = ("SegmentationClass", "SegmentationObject")
+    return [path for path in files if is_image(path) and path.parent.name not in masks]
+
+
+def _match(annotations: list[Annotation], pool: ImagePool) -> dict[Path, Annotation]:
+    """Each image's annotation. Those without an image are named and left out."""
+    matched: dict[Path, Annotation] = {}
+    lost = []
+    # Sidecars named after an image claim it before those that merely mention it.
+    for annotation in sorted(
+        annotations, key=lambda a: a.sidecar and not pool.has_namesake(a.source)
+    ):
+        image = pool.find(annotation)
+        if image is None or (image in matched and _is_stray(annotation, pool)):
+            lost.append(annotation)
+        elif image in matched:
+            first = matched[image]
+            places = " and ".join(dict.fromkeys(map(str, (first.source, annotation.source))))
+            raise ValueError(f"{image} is labelled twice, in {places}; keep or name only one")
+        else:
+            matched[image] = annotation
+    for annotation in lost if matched else []:
+        log.warning(
+            f"{annotation.source}: found no image {annotation.image}".strip() + "; left out"
+        )
+    return matched
+
+
+def _is_stray(annotation: Annotation, pool: ImagePool) -> bool:
+    return annotation.sidecar and not pool.has_namesake(annotation.source)
+
+
+def _report_unlabelled(others: list[Path], labelled: int, path: Path, ask: bool) -> None:
+    if not others:
+        return
+    share = f"{len(others)} of the {len(others) + labelled} images in {path}"
+    if ask and len(others) > labelled:
+        raise ValueError(
+            f"{share}, such as {others[0].name}, have no labels: are they unlabelled "
+            "(--unlabelled skip), or truly empty (--unlabelled empty)?"
+        )
+    log.warning(
+        f"Left out {share}, such as {others[0].name}, for having no labels; "
+        "--unlabelled empty takes them as negatives"
+    )
+
+
+def _samples(matched: dict[Path, Annotation]) -> list[Sample]:
+    samples = []
+    for image in sorted(matched):
+        try:
+            samples.append(to_sample(matched[image], image))
+        except ValueError as error:
+            log.warning(f"{error}; left out")
+    return samples
+
+
+def _classes(samples: list[Sample], annotations: list[Annotation]) -> tuple[str, ...]:
+    present = {name for sample in samples for name in sample.label[~sample.ignored].tolist()}
+    lists = {id(each.declared): each.declared for each in annotations}.values()
+    ordered = dict.fromkeys([*(name for names in lists for name in names), *sorted(present)])
+    return tuple(name for name in ordered if name in present)

@@ -1,0 +1,56 @@
+"""Labelled images, whichever format they came in."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One image and its true boxes. An image with none is a negative.
+
+    Attributes
+    ----------
+    path : Path
+    size : (int, int)
+        Width and height of the upright image.
+    xyxy : (N, 4) ndarray of float
+        Half-open boxes in the upright image.
+    label : (N,) ndarray of str
+        The class name of each box.
+    ignored : (N,) ndarray of bool
+        Boxes that are neither object nor background: VOC's ``difficult`` and COCO's ``iscrowd``.
+    crowd : (N,) ndarray of bool
+        Those of the ignored boxes that hold many objects.
+    """
+
+    path: Path
+    size: tuple[int, int]
+    xyxy: NDArray[np.float64]
+    label: NDArray[np.str_]
+    ignored: NDArray[np.bool_]
+    crowd: NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Labelled images.
+
+    Attributes
+    ----------
+    classes : tuple of str
+        The names that have a box that is not ignored, in the order that the dataset declares
+        them, or else sorted.
+    samples : list of Sample
+    unlabelled : tuple of Path
+        Images that no annotation mentions, and that are not among the samples.
+    sources : tuple of Path
+        The annotation files that were read.
+    """
+
+    classes: tuple[str, ...]
+    samples: list[Sample]
+    unlabelled: tuple[Path, ...] = ()
+    sources: tuple[Path, ...] = ()

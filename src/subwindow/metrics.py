@@ -1,0 +1,212 @@
+"""How well found boxes agree with true ones: average precision, counts and kinds of error."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from subwindow.boxes import Detections, Floats, inside, iou
+from subwindow.datasets.samples import Sample
+
+IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
+RECALLS = np.linspace(0, 1, 101)
+FALSE_ALARM, IGNORED = -1, -2  # what a found box matches, when that is not a true box's index
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScore:
+    """One class's figures.
+
+    Attributes
+    ----------
+    boxes : int
+        The number of true boxes.
+    ap50, ap : float
+        Average precision at IoU 0.5, and its mean over IoU 0.5, 0.55, ... 0.95, as in COCO.
+    count_error : float
+        The mean absolute difference between the found and true counts of an image.
+    precision : (10, 101) ndarray
+        The interpolated precision at each of `IOU_THRESHOLDS` and `RECALLS`.
+    """
+
+    boxes: int
+    ap50: float
+    ap: float
+    count_error: float
+    precision: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """The figures of each class that has a true box, and their means.
+
+    `false_alarms` is the mean number of boxes on the `empty_images`, or NaN if there are none.
+    """
+
+    classes: dict[str, ClassScore]
+    ap50: float
+    ap: float
+    count_error: float
+    false_alarms: float
+    empty_images: int
+
+
+class Kind(StrEnum):
+    """The ways in which a detector errs."""
+
+    MISSED = "missed"
+    MERGED = "merged with a neighbour"
+    TOO_SMALL = "too small"
+    MISPLACED = "too large or off centre"
+    WRONG_CLASS = "wrong class"
+    FALSE_ALARM = "false alarm"
+
+
+class Mistake(NamedTuple):
+    """A wrong box, or for `Kind.MISSED` the true box, whose confidence is then NaN."""
+
+    kind: Kind
+    label: str
+    box: Floats
+    confidence: float
+
+
+def average_precision(
+    truths: Sequence[Sample], found: Sequence[Detections], min_confidence: float = 0.0
+) -> Evaluation:
+    """Score each image's detections against its true boxes, with no cap on their number.
+
+    Average precision ranks all the detections. Counts and false alarms take only those with at
+    least `min_confidence`. A detection on an ignored box is neither right nor wrong.
+    """
+    if len(truths) != len(found):
+        raise ValueError(f"got {len(truths)} labelled images but detections for {len(found)}")
+    ranked = [_ranked(each) for each in found]
+    names = sorted({name for truth in truths for name in truth.label[~truth.ignored].tolist()})
+    classes = {name: _score(name, truths, ranked, min_confidence) for name in names}
+    alarms = [
+        float(np.sum(each.confidence >= min_confidence))
+        for truth, each in zip(truths, found, strict=True)
+        if not len(truth.xyxy)
+    ]
+    return Evaluation(
+        classes,
+        ap50=_mean([score.ap50 for score in classes.values()]),
+        ap=_mean([score.ap for score in classes.values()]),
+        count_error=_mean([score.count_error for score in classes.values()]),
+        false_alarms=_mean(alarms),
+        empty_images=len(alarms),
+    )
+
+
+def find_mistakes(truth: Sample, found: Detections) -> list[Mistake]:
+    """Sort one image's errors at IoU 0.5 by kind.
+
+    A true box that a merged, small, misplaced or mislabelled box accounts for is not also missed.
+    """
+    found = _ranked(found)
+    matches = np.full(len(found), FALSE_ALARM)
+    for name in np.unique(found.label):
+        of_class = found.label == name
+        matches[of_class] = _match(truth, name, found.xyxy[of_class])[0]
+    missed = ~truth.ignored
+    missed[matches[matches >= 0]] = False
+
+    mistakes = []
+    explained = np.zeros_like(missed)
+    for index in np.flatnonzero(matches != IGNORED):
+        box, label = found.xyxy[index], str(found.label[index])
+        kind, concerned = _diagnose(box, label, int(matches[index]), truth, missed)
+        if kind:
+            explained |= concerned
+            mistakes.append(Mistake(kind, label, box, float(found.confidence[index])))
+    return mistakes + [
+        Mistake(Kind.MISSED, str(truth.label[index]), truth.xyxy[index], np.nan)
+        for index in np.flatnonzero(missed & ~explained)
+    ]
+
+
+def _diagnose(
+    box: Floats, label: str, match: int, truth: Sample, missed: NDArray[np.bool_]
+) -> tuple[Kind | None, NDArray[np.bool_]]:
+    """What is wrong with one found box, if anything, and the true boxes concerned."""
+    same = (truth.label == label) & ~truth.ignored
+    agreement = iou(box, truth.xyxy)[0]
+    swallowed = same & (inside(truth.xyxy, box)[:, 0] >= 0.7)
+    if swallowed.sum() > 1 and (swallowed & missed).any():
+        return Kind.MERGED, swallowed
+    if match == FALSE_ALARM:
+        for kind, concerned in (
+            (Kind.WRONG_CLASS, ~same & ~truth.ignored & (agreement >= 0.5)),
+            (Kind.TOO_SMALL, same & (inside(box, truth.xyxy)[0] >= 0.8) & (agreement < 0.5)),
+            (Kind.MISPLACED, same & missed & (agreement >= 0.1)),
+        ):
+            if concerned.any():
+                return kind, concerned
+    return Kind.FALSE_ALARM if match == FALSE_ALARM else None, np.zeros_like(same)
+
+
+def _score(
+    name: str, truths: Sequence[Sample], ranked: Sequence[Detections], min_confidence: float
+) -> ClassScore:
+    confidences, matches, counts, count_errors = [], [], [], []
+    for truth, found in zip(truths, ranked, strict=True):
+        of_class = found.label == name
+        confidences.append(found.confidence[of_class])
+        matches.append(_match(truth, name, found.xyxy[of_class]))
+        counts.append(int(np.sum((truth.label == name) & ~truth.ignored)))
+        counted = (confidences[-1] >= min_confidence) & (matches[-1][0] != IGNORED)
+        count_errors.append(abs(counted.sum() - counts[-1]))
+    order = np.argsort(-np.concatenate(confidences), kind="stable")
+    outcomes = np.concatenate(matches, axis=1)[:, order]
+    precision = np.array([_precision(row[row != IGNORED] >= 0, sum(counts)) for row in outcomes])
+    return ClassScore(
+        sum(counts),
+        float(precision[0].mean()),
+        float(precision.mean()),
+        _mean(count_errors),
+        precision,
+    )
+
+
+def _match(truth: Sample, name: str, ranked: Floats) -> NDArray[np.intp]:
+    """At each IoU threshold, the true box that each found box takes, most confident first."""
+    matches = np.full((len(IOU_THRESHOLDS), len(ranked)), FALSE_ALARM, dtype=np.intp)
+    of_class = truth.label == name
+    if not (len(ranked) and of_class.any()):
+        return matches
+    crowds, difficult = of_class & truth.crowd, of_class & truth.ignored & ~truth.crowd
+    excuse = np.hstack([inside(ranked, truth.xyxy[crowds]), iou(ranked, truth.xyxy[difficult])])
+    matches[excuse.max(axis=1, initial=0) >= IOU_THRESHOLDS[:, None]] = IGNORED
+
+    wanted = np.flatnonzero(of_class & ~truth.ignored)[::-1]  # COCO gives a tie to the later box
+    free = np.ones((len(IOU_THRESHOLDS), len(wanted)), dtype=bool)
+    for start in range(0, len(ranked), 256):  # in blocks, as a crowd's full table would be large
+        block = iou(ranked[start : start + 256], truth.xyxy[wanted])
+        for row in np.flatnonzero(block.max(axis=1, initial=0) >= IOU_THRESHOLDS[0]):
+            near = np.flatnonzero(block[row] >= IOU_THRESHOLDS[0])
+            offers = block[row, near] * free[:, near]
+            levels = np.flatnonzero(offers.max(axis=1) >= IOU_THRESHOLDS)
+            taken = near[offers.argmax(axis=1)[levels]]
+            free[levels, taken] = False
+            matches[levels, start + row] = wanted[taken]
+    return matches
+
+
+def _precision(correct: NDArray[np.bool_], true_boxes: int) -> Floats:
+    """The highest precision at or beyond each of `RECALLS`, from ranked hits and misses."""
+    hits = np.cumsum(correct)
+    precision = np.append(hits / np.arange(1, len(hits) + 1), 0)
+    envelope = np.maximum.accumulate(precision[::-1])[::-1]
+    return np.asarray(envelope[np.searchsorted(hits / true_boxes, RECALLS)])
+
+
+def _ranked(found: Detections) -> Detections:
+    return found[np.argsort(-found.confidence, kind="stable")]
+
+
+def _mean(values: Sequence[float]) -> float:
+    return float(np.mean(values)) if values else np.nan
