@@ -4,11 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from subwindow.locate import UnprovenWarning as UnprovenWarning
     from subwindow.locate import best_box as best_box
     from subwindow.locate import best_boxes as best_boxes
+    from subwindow.quality.sum import BagOfWords as BagOfWords
+    from subwindow.quality.sum import Sum as Sum
+    from subwindow.quality.sum import WeightedPoints as WeightedPoints
+    from subwindow.search.budget import Match as Match
 
 # Public names and their modules, imported on first use so that `import subwindow` is instant.
 _HOMES = {
+    "BagOfWords": "quality.sum",
+    "Match": "search.budget",
+    "Sum": "quality.sum",
+    "UnprovenWarning": "locate",
+    "WeightedPoints": "quality.sum",
     "best_box": "locate",
     "best_boxes": "locate",
 }

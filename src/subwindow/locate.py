@@ -1,0 +1,171 @@
+"""The best box, and the best boxes."""
+
+import math
+import warnings
+from typing import Any, Literal
+
+from subwindow.quality.base import BaseQuality
+from subwindow.quality.sum import Sum, as_quality
+from subwindow.quality.sweep.search import Sweep
+from subwindow.quality.tight import tighten
+from subwindow.search.budget import Budget, Match, Search
+from subwindow.search.limits import Pair, limits_for
+from subwindow.search.loop import BranchAndBound
+from subwindow.search.space import BoxSpace
+
+DEFAULT_SECONDS = 60
+
+
+class UnprovenWarning(UserWarning):
+    """A search stopped without a proof, though no budget of the caller's ran out."""
+
+
+def best_box(
+    quality: Any,
+    *,
+    min_size: Pair | None = None,
+    max_size: Pair | None = None,
+    aspect: Pair | None = None,
+    area: Pair | None = None,
+    bound: Literal["auto", "textbook"] = "auto",
+    max_evaluations: float | None = None,
+    max_seconds: float | None = None,
+) -> Match:
+    """Find the non-empty box with the highest score.
+
+    Parameters
+    ----------
+    quality : 2-D array-like or quality
+        A map scores a box by the sum of its cells. No box may hold a cell of ``-inf``.
+    min_size, max_size : (width, height), optional
+    aspect, area : (low, high), optional
+        Ranges include both ends; the aspect is width / height.
+    bound : {"auto", "textbook"}
+        "textbook" searches a sum by the original algorithm, which is far slower.
+    max_evaluations, max_seconds : number, optional
+        Stop early with the best box so far, and a gap that says how much better the best may be.
+        A search that has no polynomial worst case otherwise stops after a minute, and warns.
+
+    Examples
+    --------
+    >>> best_box([[-1, 2, 3], [-5, 1, -1], [4, -9, -9]], min_size=(2, 1)).box
+    (1, 0, 3, 1)
+    """
+    given, quality = quality, as_quality(quality)
+    space = BoxSpace(quality.size, limits_for(quality.size, min_size, max_size, aspect, area))
+    search = _begin(quality, space, -math.inf, bound)
+    match = _finish(search, quality, space, _budget(max_evaluations, max_seconds))
+    if match is None:
+        raise ValueError("every box that meets the constraints holds a forbidden (-inf) cell")
+    if given is not quality and max_size is None and area is None:
+        _warn_of_heatmap(search, quality, match)
+    return match
+
+
+def best_boxes(
+    quality: Any,
+    k: int | None = None,
+    *,
+    min_score: float | None = None,
+    max_overlap: float = 0.0,
+    min_size: Pair | None = None,
+    max_size: Pair | None = None,
+    aspect: Pair | None = None,
+    area: Pair | None = None,
+    bound: Literal["auto", "textbook"] = "auto",
+    max_evaluations: float | None = None,
+    max_seconds: float | None = None,
+) -> list[Match]:
+    """Find the best box, then the best that is disjoint from it, and so on.
+
+    The other parameters are those of `best_box`. Each box has the whole budget.
+
+    Parameters
+    ----------
+    k : int, optional
+        The most boxes to return. Without it, all that score above ``min_score``.
+    min_score : float, optional
+        Boxes must score above this: by default 0 for sums, and anything for other qualities.
+    max_overlap : float
+        The share of the smaller box that a box may have in common with each earlier one.
+
+    Examples
+    --------
+    >>> [match.box for match in best_boxes([[3, -9, 5], [1, -9, -1]], 5)]
+    [(2, 0, 3, 1), (0, 0, 1, 2)]
+    """
+    quality = as_quality(quality)
+    floor = float(quality.min_score if min_score is None else min_score)
+    if math.isnan(floor):
+        raise ValueError("min_score must be a number, but got nan")
+    if k is None and floor == -math.inf:
+        raise ValueError("give k or min_score, or the boxes would fill the whole map")
+    if k is not None and not (k >= 0 and k == int(k)):
+        raise ValueError(f"k must be a whole number of boxes, but got {k}")
+    if not 0 <= max_overlap < 1:
+        raise ValueError(f"max_overlap must be at least 0 and below 1, but got {max_overlap}")
+    limits = limits_for(quality.size, min_size, max_size, aspect, area)
+    space = BoxSpace(quality.size, limits, max_overlap=float(max_overlap))
+    budget = _budget(max_evaluations, max_seconds)
+    matches: list[Match] = []
+    while k is None or len(matches) < k:
+        match = _finish(_begin(quality, space, floor, bound), quality, space, budget)
+        if match is None:
+            break
+        matches.append(match)
+        space = space.without([match.box for match in matches])
+    return matches
+
+
+def _budget(evaluations: float | None, seconds: float | None) -> Budget | None:
+    if evaluations is None and seconds is None:
+        return None
+    for name, value in (("max_evaluations", evaluations), ("max_seconds", seconds)):
+        if value is not None and not value >= 0:
+            raise ValueError(f"{name} must not be negative, but got {value}")
+    return Budget(*(math.inf if value is None else value for value in (evaluations, seconds)))
+
+
+def _begin(quality: BaseQuality, space: BoxSpace, floor: float, bound: str) -> Search:
+    if bound == "auto":
+        return quality.search(space, floor)
+    if bound != "textbook" or not isinstance(quality, Sum):
+        raise ValueError(f'bound must be "auto" or, for a sum, "textbook", but got {bound!r}')
+    return BranchAndBound(quality.bounded()._replace(tight=False), space, floor, quality.rounding)
+
+
+_UNLIMITED, _DEFAULT = Budget(), Budget(seconds=DEFAULT_SECONDS)
+
+
+def _finish(
+    search: Search, quality: BaseQuality, space: BoxSpace, budget: Budget | None
+) -> Match | None:
+    reason = None if budget else f"its default {DEFAULT_SECONDS} s (max_seconds gives it more)"
+    try:
+        (budget or (_UNLIMITED if isinstance(search, Sweep) else _DEFAULT)).spend(search)
+    except MemoryError:
+        if search.box is None:
+            raise
+        reason = "its memory"
+    if search.box is None:
+        return None
+    gap = max(0.0, search.ceiling - search.score)
+    if gap > 0 and reason:
+        message = f"the search used up {reason}; a box may score up to {gap:.4g} higher"
+        warnings.warn(message, UnprovenWarning, stacklevel=3)
+    box = tighten(quality.scores, space, search.box) if isinstance(quality, Sum) else search.box
+    # Differences of integrals are good enough to rank boxes, but the score comes from the data.
+    score = search.score if isinstance(search, Sweep) else quality.score(box)
+    return Match(box, score, gap, search.evaluations)
+
+
+def _warn_of_heatmap(search: Search, quality: BaseQuality, match: Match) -> None:
+    # Only a map whose best box is worth no more than the whole needs a second look.
+    if isinstance(search, Sweep) and match.score > search.total * (1 + 1e-9):
+        return
+    if isinstance(quality, Sum) and match.score > 0 and quality.scores.min() >= 0:
+        warnings.warn(
+            "the map has no negative values, so the best box holds all of its mass; "
+            "heatmap_boxes subtracts a baseline first",
+            stacklevel=3,
+        )

@@ -1,0 +1,1 @@
+"""Scores of boxes, each with its bound on a set of boxes."""

@@ -1,0 +1,157 @@
+"""What every quality offers: a score, a search, and arithmetic."""
+
+import math
+from abc import ABC, abstractmethod
+from numbers import Real
+from typing import Any, NamedTuple
+
+from subwindow.jit import jitable
+from subwindow.search.boxset import Box, BoxSet, Size
+from subwindow.search.budget import Search
+from subwindow.search.dispatch import Bounded, bound, from_python, is_compilable, score
+from subwindow.search.loop import BranchAndBound
+from subwindow.search.space import BoxSpace
+
+# The error of a difference of running sums, as a share of all that was summed.
+ROUNDING = 1e-14
+
+
+class BaseQuality(ABC):
+    """A score for each box in a map, with a bound on any set of boxes.
+
+    Qualities of one size add, and scale by non-negative factors: ``words + 0.5 * prior - 1``.
+    """
+
+    size: Size
+    """The map's ``(width, height)``."""
+    min_score = -math.inf
+    """What `best_boxes` asks of a box unless told otherwise."""
+    __array_ufunc__ = None  # so that a NumPy number times a quality is a quality
+
+    @abstractmethod
+    def bounded(self) -> Bounded:
+        """The score and the bound, in the form that one search uses."""
+
+    @property
+    def rounding(self) -> float:
+        """The absolute error that the bound may carry."""
+        return 0.0
+
+    def score(self, box: Any) -> float:
+        """The score of one box ``(x0, y0, x1, y1)``."""
+        x0, y0, x1, y1 = map(int, box)
+        width, height = self.size
+        if not (0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height):
+            raise ValueError(f"box {(x0, y0, x1, y1)} is empty or outside the {width}×{height} map")
+        return float(self._score((x0, y0, x1, y1)))
+
+    def _score(self, box: Box) -> float:
+        return from_python(self.bounded()).score(box, -math.inf)
+
+    def search(self, space: BoxSpace, floor: float) -> Search:
+        """Begin a search for the best box that scores above ``floor``."""
+        return BranchAndBound(self.bounded(), space, floor, self.rounding)
+
+    def __add__(self, other: "BaseQuality | float") -> "BaseQuality":
+        if isinstance(other, BaseQuality):
+            if other.size != self.size:
+                raise ValueError(f"qualities of sizes {self.size} and {other.size} cannot be added")
+            return self._plus(other)
+        if not isinstance(other, Real):
+            return NotImplemented
+        if not math.isfinite(other):
+            raise ValueError(f"a constant added to a quality must be finite, but got {other}")
+        return self._affine(1.0, float(other))
+
+    def __sub__(self, constant: float) -> "BaseQuality":
+        return self + -constant
+
+    def __mul__(self, factor: float) -> "BaseQuality":
+        if not 0 <= factor < math.inf:
+            raise ValueError(
+                f"a quality's factor must be finite and non-negative, but got {factor}"
+            )
+        return self._affine(float(factor), 0.0)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def _plus(self, other: "BaseQuality") -> "BaseQuality":
+        return Plus(self, other)
+
+    def _affine(self, factor: float, constant: float) -> "BaseQuality":
+        return Affine(self, factor, constant)
+
+
+class Plus(BaseQuality):
+    """The sum of two qualities."""
+
+    def __init__(self, first: BaseQuality, second: BaseQuality) -> None:
+        self.first, self.second, self.size = first, second, first.size
+
+    def bounded(self) -> Bounded:
+        parts = self.first.bounded(), self.second.bounded()
+        return _Plus(*(parts if is_compilable(parts) else map(from_python, parts)))
+
+    @property
+    def rounding(self) -> float:
+        return self.first.rounding + self.second.rounding
+
+    def _score(self, box: Box) -> float:
+        return self.first.score(box) + self.second.score(box)
+
+
+class _Plus(NamedTuple):
+    first: Bounded
+    second: Bounded
+
+    def score(self, box: Box, floor: float) -> float:
+        second = score(self.second, box, -math.inf)
+        return second if second == -math.inf else second + score(self.first, box, floor - second)
+
+    def bound(self, boxes: BoxSet, floor: float) -> float:
+        """No box gains more from either part than that part's bound."""
+        second = bound(self.second, boxes, -math.inf)
+        return second if second == -math.inf else second + bound(self.first, boxes, floor - second)
+
+
+class Affine(BaseQuality):
+    """A quality times a factor, plus a constant. A box that it forbids stays forbidden."""
+
+    def __init__(self, quality: BaseQuality, factor: float, constant: float) -> None:
+        self.quality, self.factor, self.constant = quality, factor, constant
+        self.size = quality.size
+
+    def bounded(self) -> Bounded:
+        return _Affine(self.quality.bounded(), self.factor, self.constant)
+
+    @property
+    def rounding(self) -> float:
+        return self.factor * self.quality.rounding
+
+    def _score(self, box: Box) -> float:
+        return _rescale(self.quality.score(box), self.factor, self.constant)
+
+
+class _Affine(NamedTuple):
+    quality: Bounded
+    factor: float
+    constant: float
+
+    def score(self, box: Box, floor: float) -> float:
+        value = score(self.quality, box, _inner_floor(floor, self.factor, self.constant))
+        return _rescale(value, self.factor, self.constant)
+
+    def bound(self, boxes: BoxSet, floor: float) -> float:
+        """A non-negative factor keeps the order of scores."""
+        value = bound(self.quality, boxes, _inner_floor(floor, self.factor, self.constant))
+        return _rescale(value, self.factor, self.constant)
+
+
+@jitable
+def _rescale(value: float, factor: float, constant: float) -> float:
+    return value if math.isinf(value) else factor * value + constant
+
+
+@jitable
+def _inner_floor(floor: float, factor: float, constant: float) -> float:
+    return (floor - constant) / factor if factor > 0 else -math.inf
