@@ -4,23 +4,37 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from subwindow.batch import ImageResult as ImageResult
+    from subwindow.batch import detect_images as detect_images
+    from subwindow.counting import count_objects as count_objects
+    from subwindow.features.keypoints import Keypoints as Keypoints
     from subwindow.locate import UnprovenWarning as UnprovenWarning
     from subwindow.locate import best_box as best_box
     from subwindow.locate import best_boxes as best_boxes
     from subwindow.quality.sum import BagOfWords as BagOfWords
     from subwindow.quality.sum import Sum as Sum
     from subwindow.quality.sum import WeightedPoints as WeightedPoints
+    from subwindow.report.sheet import contact_sheet as contact_sheet
+    from subwindow.retrieval.hit import Hit as Hit
+    from subwindow.retrieval.index import Index as Index
     from subwindow.search.budget import Match as Match
 
 # Public names and their modules, imported on first use so that `import subwindow` is instant.
 _HOMES = {
     "BagOfWords": "quality.sum",
+    "Hit": "retrieval.hit",
+    "ImageResult": "batch",
+    "Index": "retrieval.index",
+    "Keypoints": "features.keypoints",
     "Match": "search.budget",
     "Sum": "quality.sum",
     "UnprovenWarning": "locate",
     "WeightedPoints": "quality.sum",
     "best_box": "locate",
     "best_boxes": "locate",
+    "contact_sheet": "report.sheet",
+    "count_objects": "counting",
+    "detect_images": "batch",
 }
 __all__ = sorted(_HOMES)
 

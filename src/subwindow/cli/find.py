@@ -1,0 +1,68 @@
+"""`subwindow find`: the images that contain an example."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from subwindow.cli.output import BoxPrinter
+from subwindow.files import refuse_overwrite
+
+
+def find(
+    index: Path,
+    query: Path,
+    /,
+    *,
+    box: str | None = None,
+    k: Annotated[int, Parameter(name="-k")] = 10,
+    json: Annotated[bool, Parameter(negative="")] = False,
+    sheet: Path | None = None,
+) -> None:
+    """Find the images that contain an example, best first, each with its box.
+
+    The score counts the features that agree on the box, by how closely they match.
+
+    ```
+    subwindow find archive.index logo.png
+    subwindow find archive.index photo.jpg --box 120,80,310,240 -k 20 --sheet found.jpg
+    ```
+
+    Parameters
+    ----------
+    index
+        A file made by `subwindow index`.
+    query
+        A picture of the thing to find.
+    box
+        X0,Y0,X1,Y1: the part of the picture to look for, in pixels.
+    k
+        The most images to list.
+    json
+        Print a line of JSON for each image, not a table.
+    sheet
+        Draw the results on a contact sheet in this image file.
+    """
+    from subwindow.report.pictures import save_picture
+    from subwindow.report.sheet import contact_sheet
+    from subwindow.retrieval.index import Index
+
+    opened = Index.open(index)
+    hits = opened.find(query, None if box is None else _corners(box), k)
+    if sheet:
+        refuse_overwrite(sheet, [index, query, *opened.paths])
+        save_picture(contact_sheet(hits), sheet)
+    printer = BoxPrinter(json)
+    for hit in hits:
+        printer.print(hit.path, hit.box, hit.score)
+    if not hits:
+        logging.getLogger(__name__).info("no image shares a feature with %s", query)
+
+
+def _corners(text: str) -> list[float]:
+    try:
+        x0, y0, x1, y1 = map(float, text.split(","))
+    except ValueError:
+        raise ValueError(f"--box must be four numbers X0,Y0,X1,Y1, but got {text!r}") from None
+    return [x0, y0, x1, y1]

@@ -1,0 +1,45 @@
+"""`subwindow index`: make a collection searchable."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from subwindow.parallel import cluster
+
+
+def index(
+    paths: list[Path],
+    /,
+    *,
+    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    features: Literal["sift", "dinov2"] | None = None,
+    scheduler: str | None = None,
+) -> int:
+    """Index images for `subwindow find`.
+
+    Run it again to add new and changed images and drop deleted ones, or to resume after an
+    interruption. The exit status is 1 if an image could not be read; the rest are indexed.
+
+    ```
+    subwindow index archive/ -o archive.index
+    subwindow index /shared/archive -o archive.index --scheduler tcp://head:8786
+    ```
+
+    Parameters
+    ----------
+    paths
+        Image files, and folders to walk.
+    output
+        The index to make or update.
+    features
+        By default those that the index has, and for a new one SIFT, which is the better at
+        finding a particular thing.
+    scheduler
+        The address of a Dask scheduler, whose workers see the images at the same paths.
+    """
+    from subwindow.retrieval.index import Index
+
+    with cluster(scheduler) as executor:
+        built = Index.build(paths, output, features=features, executor=executor)
+    return 1 if built.skipped else 0

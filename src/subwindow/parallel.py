@@ -1,0 +1,126 @@
+"""One job per file, on every core or on a cluster, with the results in the order of the files."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from subwindow.journal import Journal, Stamp, stamp_of
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+JOBS_IN_FLIGHT = 256
+CONNECT_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+def ordered_map(
+    function: Callable[[T], R], items: Iterable[T], executor: Executor | None = None
+) -> Iterator[R]:
+    """Like `Executor.map`, but reading `items` only a bounded distance ahead of the results.
+
+    The default executor has a thread for each core.
+    """
+    with _or_local(executor) as pool:
+        yield from _in_order(pool.submit(function, item) for item in items)
+
+
+def map_files(
+    work: Callable[[Path], bytes],
+    paths: Iterable[Path],
+    executor: Executor | None = None,
+    journal: Journal | None = None,
+) -> Iterator[tuple[Path, bytes | None]]:
+    """Yield each path with the result of `work`, which `journal` remembers from run to run.
+
+    A file on which `work` raises ValueError is named in the log, and its result is None.
+    """
+
+    def start(pool: Executor, path: Path) -> Future[tuple[Path, Stamp | None, bytes | str]]:
+        stamp = stamp_of(path)
+        if journal is None or (result := journal.get(path, stamp)) is None:
+            # Workers on a cluster have another working directory.
+            return pool.submit(_attempt, work, path, path.absolute(), stamp)
+        remembered: Future[tuple[Path, Stamp | None, bytes | str]] = Future()
+        remembered.set_result((path, None, result))
+        return remembered
+
+    with _or_local(executor) as pool:
+        for path, stamp, result in _in_order(start(pool, path) for path in paths):
+            if isinstance(result, str):
+                log.warning("skipped: %s", result)
+                yield path, None
+            else:
+                if journal is not None and stamp is not None:
+                    journal.put(path, stamp, result)
+                yield path, result
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[Executor | None]:
+    """The executor of the Dask scheduler at `address`; without one, None, for local threads."""
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError(
+            "--scheduler needs the dask extra: run `pip install '.[dask]'` in subwindow's folder"
+        ) from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except OSError:
+        raise OSError(
+            f"no Dask scheduler answers at {address}; start one with `dask scheduler`"
+        ) from None
+    with client:
+        if not client.nthreads():
+            log.info("waiting for a worker; start one with `dask worker %s`", address)
+        yield client.get_executor(pure=False)
+
+
+def usable_cores() -> int:
+    """The number of cores on which this process may run."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def _or_local(executor: Executor | None) -> Iterator[Executor]:
+    # With a job on every core, the threads of BLAS would only compete with them.
+    with (
+        nullcontext() if executor else threadpool_limits(1, "blas"),
+        nullcontext(executor) if executor else ThreadPoolExecutor(usable_cores()) as pool,
+    ):
+        yield pool
+
+
+def _in_order(futures: Iterable[Future[R]]) -> Iterator[R]:
+    waiting: deque[Future[R]] = deque()
+    try:
+        for future in futures:
+            waiting.append(future)
+            while waiting and (len(waiting) >= JOBS_IN_FLIGHT or waiting[0].done()):
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def _attempt(
+    work: Callable[[Path], bytes], path: Path, absolute: Path, stamp: Stamp
+) -> tuple[Path, Stamp, bytes | str]:
+    try:
+        return path, stamp, work(absolute)
+    except ValueError as error:
+        return path, stamp, str(error)

@@ -1,0 +1,175 @@
+"""Making an index, and bringing one up to date."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load, save
+
+from subwindow.features.keypoints import Landmarks
+from subwindow.files import PathLike
+from subwindow.images import find_images
+from subwindow.journal import Journal, Stamp, journal_for, stamp_of
+from subwindow.parallel import map_files, ordered_map
+from subwindow.progress import track
+from subwindow.retrieval.codebook import BITS, Codebook
+from subwindow.retrieval.landmarks import Features, describe_features, image_landmarks
+from subwindow.retrieval.postings import POSTING, as_pairs, pack
+from subwindow.retrieval.store import MAX_IMAGES, Entry, Run, Store, write_store
+
+SAMPLE_IMAGES = 48
+SAMPLE_PER_IMAGE = 500
+FEW_IMAGES = 16  # Words learned from fewer are learned again once the collection is...
+OUTGROWN = 8  # ...this many times larger, when redoing the first few costs next to nothing.
+
+Described = tuple[Landmarks, tuple[int, int]]
+Settings = dict[str, Any]
+
+log = logging.getLogger(__name__)
+
+
+def update_index(
+    paths: PathLike | Iterable[PathLike],
+    output: PathLike,
+    old: Store | None,
+    features: Features,
+    executor: Executor | None,
+) -> list[Path]:
+    """Index `paths` and the `old` images that still exist. Returns the unreadable ones."""
+    known = {old.image_path(image): old.entry(image) for image in range(len(old))} if old else {}
+    stamps = _survey(paths, known)
+    if old is not None and old.settings["learned_from"] < min(FEW_IMAGES, len(stamps) / OUTGROWN):
+        old = None
+    kept = {path for path, entry in known.items() if old and entry.stamp == stamps.get(path)}
+    pending = [path for path in stamps if path not in kept]
+
+    with journal_for(output) as journal:
+        if old is None:
+            codebook, settings = _resume(journal, features) or _learn(
+                pending, features, executor, journal
+            )
+        else:
+            codebook, settings = old.codebook, old.settings
+            journal.start(_basis(codebook, settings))
+        results = map_files(partial(_encode_file, features, codebook), pending, executor, journal)
+        fresh = {
+            path: Entry(stamps[path], tuple(load(result)["size"].tolist()))
+            for path, result in track(results, "Indexing", len(pending))
+            if result is not None
+        }
+        entries = {p: fresh.get(p) or known[p] for p in stamps if p in fresh or p in kept}
+        if old is None or entries != known:
+            runs = partial(_runs, entries, kept, old, journal)
+            write_store(output, settings, codebook, entries, runs)
+    _report(output, entries, known)
+    return [path for path in pending if path not in fresh]
+
+
+def _survey(paths: PathLike | Iterable[PathLike], known: Iterable[Path]) -> dict[Path, Stamp]:
+    """The images to hold, in order, each under one name however it was reached."""
+    real_folder = cache(Path.resolve)
+    named = [real_folder(path.parent) / path.name for path in find_images(paths)]
+    stamps = {path: stamp_of(path) for path in [*filter(Path.exists, known), *named]}
+    # An absent drive looks like a deleted collection, and must not cost the user the index.
+    if not any(map(Path.exists, stamps)):
+        raise ValueError(f"{named[0]} does not exist" if named else "found no images to index")
+    if len(stamps) > MAX_IMAGES:
+        raise ValueError(f"{len(stamps):,} images are over the limit of {MAX_IMAGES:,} an index")
+    return stamps
+
+
+def _learn(
+    paths: list[Path], features: Features, executor: Executor | None, journal: Journal
+) -> tuple[Codebook, Settings]:
+    """Learn the words from a sample of the images, which then count as done."""
+    rng = np.random.default_rng(0)
+    shuffled = (paths[i] for i in rng.permutation(len(paths)))
+    sample: dict[Path, tuple[Stamp, Described]] = {}
+    while wanted := {
+        path: stamp_of(path) for path in islice(shuffled, SAMPLE_IMAGES - len(sample))
+    }:
+        results = ordered_map(partial(_describe_if_useful, features), wanted, executor)
+        results = track(results, "Learning visual words", len(wanted))
+        sample |= {p: (wanted[p], found) for found, p in zip(results, wanted, strict=True) if found}
+    each = SAMPLE_PER_IMAGE * SAMPLE_IMAGES // max(len(sample), 1)
+    parts = [rng.permutation(found.descriptors)[:each] for _, (found, _) in sample.values()]
+    codebook = Codebook.fit(np.concatenate(parts or [np.zeros((1, BITS), np.float32)]))
+    settings = {"extractor": describe_features(features), "learned_from": len(sample)}
+    journal.start(_basis(codebook, settings))
+    for path, (stamp, described) in sample.items():
+        journal.put(path, stamp, _encode(codebook, described))
+    return codebook, settings
+
+
+def _resume(journal: Journal, features: Features) -> tuple[Codebook, Settings] | None:
+    """The words that an interrupted run learned, if it used the same features."""
+    if (basis := journal.basis) is None:
+        return None
+    arrays = load(basis)
+    settings = json.loads(arrays.pop("settings").tobytes())
+    same = json.dumps(settings["extractor"]) == json.dumps(describe_features(features))
+    if not same or settings["learned_from"] < FEW_IMAGES:
+        return None
+    journal.start(basis)
+    return Codebook(**arrays), settings
+
+
+def _basis(codebook: Codebook, settings: Settings) -> bytes:
+    text = np.frombuffer(json.dumps(settings).encode(), np.uint8)
+    return save({**codebook._asdict(), "settings": text})
+
+
+def _describe_if_useful(features: Features, path: Path) -> Described | None:
+    try:
+        landmarks, size = image_landmarks(path, features)
+    except ValueError:
+        return None  # It is named when its turn comes to be indexed.
+    return (landmarks, size) if len(landmarks.places) else None
+
+
+def _encode_file(features: Features, codebook: Codebook, path: Path) -> bytes:
+    return _encode(codebook, image_landmarks(path, features))
+
+
+def _encode(codebook: Codebook, described: Described) -> bytes:
+    landmarks, size = described
+    words, signatures = (column[:, 0] for column in codebook.encode(landmarks.descriptors))
+    order = np.argsort(words, kind="stable")
+    postings = as_pairs(pack(landmarks, signatures, size)[order])
+    return save({"size": np.array(size), "words": words[order].astype("u2"), "postings": postings})
+
+
+def _runs(
+    entries: dict[Path, Entry], kept: set[Path], old: Store | None, journal: Journal
+) -> Iterator[Run]:
+    """The postings of the kept images and then of the fresh ones, numbered as in `entries`."""
+    numbers = {path: number for number, path in enumerate(entries)}
+    if old is not None and kept:
+        old_paths = map(old.image_path, range(len(old)))
+        renumbered = np.array([numbers[path] if path in kept else -1 for path in old_paths])
+        for words, postings in old.runs():
+            postings["image"] = images = renumbered[postings["image"]]
+            yield words[images >= 0], postings[images >= 0]
+    for path, entry in entries.items():
+        if path not in kept and (result := journal.get(path, entry.stamp)):
+            arrays = load(result)
+            postings = arrays["postings"].reshape(-1).view(POSTING).copy()
+            postings["image"] = numbers[path]
+            yield arrays["words"], postings
+
+
+def _report(output: PathLike, entries: dict[Path, Entry], known: dict[Path, Entry]) -> None:
+    log.info(
+        "%s holds %d images: %d added, %d changed, %d dropped",
+        output,
+        len(entries),
+        len(entries.keys() - known.keys()),
+        sum(entry != known.get(path, entry) for path, entry in entries.items()),
+        len(known.keys() - entries.keys()),
+    )

@@ -1,0 +1,22 @@
+"""A result of a query."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Hit:
+    """An image in which an example was found.
+
+    Attributes
+    ----------
+    path : Path
+    box : (x0, y0, x1, y1)
+        Half-open, in the pixels of the upright image.
+    score : float
+        The weight of the matched features in the box; a perfect and unique match weighs 1.
+    """
+
+    path: Path
+    box: tuple[int, int, int, int]
+    score: float
