@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
@@ -64,21 +64,25 @@ class Sift:
         parts = [colour_words(image, self.stride), colour_layout(image, self.stride)]
         for size in self.sizes:
             histograms = _histograms(grey, xs, ys, size)
-            contrast = np.log1p(histograms.reshape(len(ys), len(xs), 16, -1) @ _ONES)
+            bins = histograms.reshape(len(ys), len(xs), 16, ORIENTATIONS)
+            contrast = np.log1p(bins @ np.ones(ORIENTATIONS, np.float32))
             parts += [_root(histograms), contrast / 8]
         return np.concatenate(parts, axis=-1)
 
 
-_ONES = np.ones(ORIENTATIONS, np.float32)
+def pooled_gradients(image: NDArray[Any]) -> NDArray[np.float32]:
+    """The gradient mass of each orientation, in a bin around each pixel: (H, W, 8)."""
+    maps = _orientation_maps(_grey(image))
+    return np.asarray(cv2.sepFilter2D(maps, -1, BIN_WEIGHTS, BIN_WEIGHTS), np.float32)
 
 
 def _centres(image: NDArray[np.uint8], stride: int) -> list[NDArray[np.int64]]:
     return [np.arange(side // stride) * stride + stride // 2 for side in image.shape[1::-1]]
 
 
-def _grey(image: NDArray[np.uint8]) -> NDArray[np.float32]:
+def _grey(image: NDArray[Any]) -> NDArray[np.float32]:
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
-    return grey.astype(np.float32)
+    return grey.astype(np.float32, copy=False)
 
 
 def _histograms(
@@ -87,7 +91,7 @@ def _histograms(
     """Gradient mass by bin and orientation around each centre: (len(ys), len(xs), 128)."""
     height, width = (max(1, round(side * PATCH / size)) for side in grey.shape)
     resized = cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
-    pooled = cv2.sepFilter2D(_orientation_maps(np.asarray(resized)), -1, BIN_WEIGHTS, BIN_WEIGHTS)
+    pooled = pooled_gradients(resized)
     rows, columns = (
         np.clip(np.rint(centres * (new / old)).astype(int)[:, None] + BIN_CENTRES, 0, new - 1)
         for centres, new, old in zip((ys, xs), (height, width), grey.shape, strict=True)

@@ -1,0 +1,70 @@
+"""`subwindow train`: learn a detector from labelled images."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from subwindow.datasets import Unlabelled
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    data: Path,
+    /,
+    *,
+    output: Annotated[Path, Parameter(alias="-o")],
+    features: Literal["sift", "dinov2"] | None = None,
+    negatives: Path | None = None,
+    plain: Annotated[bool, Parameter(negative="")] = False,
+    split: str | None = None,
+    images: Path | None = None,
+    unlabelled: Unlabelled | None = None,
+    seed: int = 0,
+) -> None:
+    """Learn a detector from labelled images, and say how well it does on held-out ones.
+
+    ```
+    subwindow train labelled/ -o model.safetensors
+    subwindow train data.yaml -o model.safetensors --features sift --negatives empty/
+    ```
+
+    Parameters
+    ----------
+    data
+        A folder, annotation file or ZIP: Pascal VOC, COCO, YOLO, CSV, labelme, CVAT, Label Studio.
+    output
+        The model file to write.
+    features
+        By default dinov2 if the deep extra is installed, and else sift.
+    negatives
+        A folder of pictures without the objects.
+    plain
+        Use the original method, a linear SVM on SIFT words, with none of the remedies.
+    split
+        The split to read, or `all`. By default the training split.
+    images
+        The folder of the images, when they are not with their annotations.
+    unlabelled
+        Whether to skip images that have no labels, or take them as empty.
+    seed
+        The same seed and data give the same model.
+    """
+    from subwindow.detector import Detector
+    from subwindow.detector.modelfile import check_destination
+
+    check_destination(output)
+    detector = Detector.train(
+        data,
+        features=features,
+        negatives=negatives,
+        plain=plain,
+        split=split,
+        images=images,
+        unlabelled=unlabelled,
+        seed=seed,
+    )
+    detector.save(output)
+    log.info(f"Wrote {output}")

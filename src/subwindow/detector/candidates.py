@@ -1,0 +1,99 @@
+"""The search's boxes in one image, with all that is known about each."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from subwindow.boxes import Floats, area, iou
+from subwindow.detector import closeups
+from subwindow.detector.instances import Instances
+from subwindow.detector.network import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """One class's boxes, most central first.
+
+    Attributes
+    ----------
+    xyxy : (N, 4) ndarray
+        In pixels.
+    size : (width, height)
+        Of the image.
+    cues : (N, C) ndarray
+        What the votes and the evidence say about each box. The first is the logit of its peak.
+    squares, geometry : ndarray
+        The close-up of each box.
+    gist : (N, D) ndarray
+        The mean descriptor of each box's middle, of unit length.
+    """
+
+    xyxy: Floats
+    size: tuple[int, ...]
+    cues: Floats
+    squares: NDArray[np.uint8]
+    geometry: Array
+    gist: Array
+
+    @classmethod
+    def find(
+        cls,
+        rgb: NDArray[np.uint8],
+        grid: NDArray[np.floating],
+        outputs: NDArray[np.floating],
+        trust: float,
+    ) -> Self:
+        """Separate the instances in one class's outputs, and search for the box of each."""
+        instances = Instances.separate(outputs)
+        boxes = instances.search(trust)
+        size = rgb.shape[1::-1]
+        cell = np.tile(np.divide(size, grid.shape[1::-1]), 2)
+        xyxy = boxes * cell
+        peak = np.minimum(instances.peak, 0.99)
+        middles = [_middle(box) for box in boxes]
+        cues = [
+            np.log(peak / (1 - peak)),
+            np.log(instances.support),
+            4 * np.array([instances.inside[middle].mean() for middle in middles]),
+            8 * (np.abs(boxes - instances.voted) / closeups.sides(instances.voted)).mean(axis=1),
+            *(4 * instances.rivalry().T),
+        ]
+        gist = np.array([grid[middle].mean(axis=(0, 1), dtype=np.float32) for middle in middles])
+        gist = gist.reshape(len(boxes), grid.shape[2]).astype(np.float32)
+        gist /= np.linalg.norm(gist, axis=1, keepdims=True) + 1e-9
+        squares, geometry = closeups.cut(rgb, xyxy), closeups.geometry(xyxy, size, cell)
+        return cls(xyxy, size, np.column_stack(cues), squares, geometry, gist)
+
+    def describe(self) -> Array:
+        """The descriptors of the close-ups."""
+        return closeups.describe(self.squares, self.geometry)
+
+    def moved(self, shifts: NDArray[np.floating]) -> Floats:
+        """The boxes, with each edge moved by a share of the box's side."""
+        moved = self.xyxy + np.clip(shifts, -0.3, 0.3) * closeups.sides(self.xyxy)
+        moved = np.clip(moved, 0, self.size * 2)
+        return np.where(area(moved)[:, None] > 0, moved, self.xyxy)
+
+
+def _middle(box: Floats) -> tuple[slice, slice]:
+    x0, y0, x1, y1 = box.tolist()
+    dx, dy = (x1 - x0) / 6, (y1 - y0) / 6
+    return slice(int(y0 + dy), int(y1 - dy) + 1), slice(int(x0 + dx), int(x1 - dx) + 1)
+
+
+def pair(
+    found: Floats, true: Floats, least: float = 0.5
+) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+    """Give each true box the first found box that overlaps it most, by an IoU of `least`.
+
+    Returns the indices of the paired found boxes, those of their true boxes, and their IoUs.
+    """
+    if not len(found) or not len(true):
+        return np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0)
+    blocks = (iou(block, true) for block in np.array_split(found, 1 + len(found) // 256))
+    nearest, overlap = np.hstack([(each.argmax(axis=1), each.max(axis=1)) for each in blocks])
+    close = np.flatnonzero(overlap >= least)
+    taken, first = np.unique(nearest[close].astype(np.intp), return_index=True)
+    return close[first], taken, overlap[close[first]]

@@ -1,0 +1,164 @@
+"""The images that training learns from: checked, and dealt into folds."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self, TypeVar
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from subwindow.boxes import inside
+from subwindow.datasets import Dataset, Sample
+from subwindow.files import PathLike
+from subwindow.images import find_images, read_image, read_pixels
+from subwindow.parallel import ordered_map
+from subwindow.progress import track
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+FOLDS = 4
+NEVER_HELD_OUT = -1
+# What Roboflow and augmentation scripts append to a picture's name.
+COPY_SUFFIX = re.compile(r"\.rf\.\w+$|[-_ ](aug|[hv]?flip|mirror|rotated|rot\d|copy).*", re.I)
+SAME_PICTURE = 0.99  # The correlation of two thumbnails.
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """Readable images, each with the fold in which it is held out."""
+
+    classes: tuple[str, ...]
+    samples: list[Sample]
+    folds: NDArray[np.int64]
+    intensity_range: tuple[float, float] | None
+
+    @classmethod
+    def gather(cls, dataset: Dataset, negatives: PathLike | None, seed: int) -> Self:
+        """Read every image once, leaving out the damaged ones."""
+        sources: list[Sample | PathLike] = list(dataset.samples)
+        if negatives is not None:
+            if not (empty := list(find_images(negatives))) or not empty[0].exists():
+                raise ValueError(f"there are no images in {negatives}, given as negatives")
+            labelled = {sample.path.resolve() for sample in dataset.samples}
+            sources += [path for path in empty if path.resolve() not in labelled]
+        glances = list(filter(None, track(ordered_map(_glance, sources), "Reading", len(sources))))
+        samples = [glance.sample for glance in glances]
+        present = {name for sample in samples for name in _names(sample)}
+        if not present:
+            raise ValueError("the dataset has no usable box; label at least one object")
+        deep = np.array([glance.extremes for glance in glances if glance.extremes])
+        return cls(
+            tuple(name for name in dataset.classes if name in present),
+            samples,
+            _deal(samples, _groups(glances), seed),
+            (float(deep.min()), float(deep.max())) if len(deep) else None,
+        )
+
+    @cached_property
+    def fold_numbers(self) -> list[int]:
+        """The folds; with nothing to hold out, one that is empty."""
+        return sorted(set(self.folds.tolist()) - {NEVER_HELD_OUT}) or [0]
+
+    @cached_property
+    def held_out(self) -> list[int]:
+        """The images that some fold holds out."""
+        return list(np.flatnonzero(self.folds != NEVER_HELD_OUT).tolist())
+
+    def boxes(self, image: int, name: str) -> NDArray[np.float64]:
+        """The true boxes of a class in an image, without the ignored ones."""
+        sample = self.samples[image]
+        return sample.xyxy[(sample.label == name) & ~sample.ignored]
+
+    def count(self, name: str) -> int:
+        """The number of true boxes of a class."""
+        return sum(len(self.boxes(image, name)) for image in range(len(self.samples)))
+
+    def excused(self, image: int, name: str, xyxy: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Which boxes lie mostly on an ignored box of a class, and so are not background."""
+        sample = self.samples[image]
+        ignored = sample.xyxy[(sample.label == name) & sample.ignored]
+        return np.asarray(inside(xyxy, ignored).max(axis=1, initial=0) >= 0.5)
+
+    def read(self, image: int) -> NDArray[np.uint8]:
+        """An image as 8-bit RGB."""
+        return read_image(self.samples[image].path, self.intensity_range)
+
+    def map(self, work: Callable[[int], T], description: str) -> Iterator[T]:
+        """Do `work` on the number of each image, on every core."""
+        count = len(self.samples)
+        return track(ordered_map(work, range(count)), description, count)
+
+
+class _Glance(NamedTuple):
+    sample: Sample
+    thumbnail: NDArray[np.float32]
+    extremes: tuple[float, ...] | None
+
+
+def _glance(source: Sample | PathLike) -> _Glance | None:
+    try:
+        pixels = read_pixels(source.path if isinstance(source, Sample) else source)
+    except ValueError as error:
+        log.warning(f"{error}; left out")
+        return None
+    if not isinstance(source, Sample):
+        none = np.zeros(0, bool)
+        size = (pixels.shape[1], pixels.shape[0])
+        source = Sample(Path(source), size, np.zeros((0, 4)), np.zeros(0, str), none, none)
+    step = 1 + max(source.size) // 1024
+    sparse = np.nan_to_num(pixels[::step, ::step].astype(np.float32), posinf=0, neginf=0)
+    thumbnail = cv2.resize(sparse, (16, 16), interpolation=cv2.INTER_AREA).mean(axis=2)
+    thumbnail -= thumbnail.mean()
+    thumbnail /= np.linalg.norm(thumbnail) or 1
+    # Quantiles, since a few hot pixels would otherwise take the whole range.
+    extremes = None if pixels.dtype == np.uint8 else tuple(np.quantile(sparse, [1e-4, 1 - 1e-4]))
+    return _Glance(source, thumbnail, extremes)
+
+
+def _names(sample: Sample) -> set[str]:
+    return set(sample.label[~sample.ignored].tolist())
+
+
+def _groups(glances: list[_Glance]) -> NDArray[np.int64]:
+    """A number shared by the copies of one picture, known by their names or their looks."""
+    first: dict[tuple[object, str], int] = {}
+    pairs = []
+    thumbnails = np.stack([glance.thumbnail for glance in glances])
+    counts = np.array([len(glance.sample.xyxy) for glance in glances])
+    for i, (sample, thumbnail, _) in enumerate(glances):
+        original = (sample.path.parent, COPY_SUFFIX.sub("", sample.path.stem))
+        turns = [np.rot90(side, k).ravel() for side in (thumbnail, thumbnail.T) for k in range(4)]
+        likeness = (thumbnails.reshape(len(glances), -1)[:i] @ np.transpose(turns)).max(axis=1)
+        alike = np.flatnonzero((likeness > SAME_PICTURE) & (counts[:i] == counts[i]))
+        pairs += [(i, j) for j in (first.setdefault(original, i), *alike[:1])]
+    links = coo_array((np.ones(len(pairs)), np.transpose(pairs)), shape=(len(glances),) * 2)
+    return np.asarray(connected_components(links, directed=False)[1], np.int64)
+
+
+def _deal(samples: list[Sample], groups: NDArray[np.int64], seed: int) -> NDArray[np.int64]:
+    """Deal groups into folds, so that every class is left to learn from whichever is held out."""
+    names: list[set[str]] = [set() for _ in range(groups.max() + 1)]
+    for sample, group in zip(samples, groups, strict=True):
+        names[group] |= _names(sample)
+    holders = Counter(name for held in names for name in held)
+
+    def rarest(group: int) -> tuple[float, str]:
+        return min(((holders[name], name) for name in names[group]), default=(np.inf, ""))
+
+    folds = np.empty(len(names), np.int64)
+    order = sorted(np.random.default_rng(seed).permutation(len(names)), key=rarest)
+    folds[order] = np.arange(len(names)) % FOLDS
+    for name in holders:
+        holding = [group for group, held in enumerate(names) if name in held]
+        if len(set(folds[holding])) == 1:
+            folds[holding[0]] = NEVER_HELD_OUT
+    return folds[groups]

@@ -1,0 +1,153 @@
+"""`Detector`: train, save, load, detect."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from subwindow.boxes import Detections
+from subwindow.datasets import Dataset, Unlabelled, read_dataset
+from subwindow.detector import modelfile, verdict
+from subwindow.detector.finisher import Scored
+from subwindow.detector.material import Material
+from subwindow.detector.plain import Plain
+from subwindow.detector.voting import Voting
+from subwindow.features import Extractor, Sift, as_extractor, describe_extractor
+from subwindow.features.extractor import BUILT_IN
+from subwindow.files import PathLike
+from subwindow.images import ImageLike, read_image
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    """Finds the objects that it was trained on. It may be shared by threads, and pickled.
+
+    Attributes
+    ----------
+    classes : tuple of str
+    min_confidence : float
+        The default threshold, chosen on held-out images.
+    extractor : Extractor
+    intensity_range : (low, high) or None
+        The values that are black and white in images of more than 8 bits.
+
+    Examples
+    --------
+    >>> detector = Detector.train("labelled/")  # doctest: +SKIP
+    >>> found = detector.detect("photo.jpg")  # doctest: +SKIP
+    >>> found.xyxy, found.confidence, found.label  # doctest: +SKIP
+    """
+
+    classes: tuple[str, ...]
+    min_confidence: float
+    extractor: Extractor
+    intensity_range: tuple[float, float] | None
+    method: Voting | Plain = field(repr=False)
+
+    @classmethod
+    def train(
+        cls,
+        data: PathLike | Dataset,
+        *,
+        features: str | Extractor | None = None,
+        negatives: PathLike | None = None,
+        plain: bool = False,
+        split: str | None = None,
+        images: PathLike | None = None,
+        unlabelled: Unlabelled | None = None,
+        seed: int = 0,
+    ) -> Self:
+        """Learn from labelled images. What was read and the held-out figures are logged at INFO.
+
+        Parameters
+        ----------
+        data
+            A folder or file in any format that `read_dataset` takes, or its result.
+        features
+            "sift", "dinov2" or your own `Extractor`. By default DINOv2 if the `deep` extra is
+            installed, and else SIFT.
+        negatives
+            A folder of pictures without the objects.
+        plain
+            Use the original method, a linear SVM on SIFT words, with none of the remedies.
+        split, images, unlabelled
+            As in `read_dataset`.
+        seed
+            The same seed and data give the same model.
+        """
+        if plain and features not in (None, Sift.name):
+            raise ValueError("the plain method always uses SIFT words; drop one of the two options")
+        if seed < 0:
+            raise ValueError(f"seed must not be negative, but got {seed}")
+        extractor = Sift() if plain else as_extractor(features)
+        if not isinstance(data, Dataset):
+            data = read_dataset(data, split=split, images=images, unlabelled=unlabelled)
+        material = Material.gather(data, negatives, seed)
+        verdict.report_material(material)
+        log.info(f"Features: {'SIFT words, plain' if plain else extractor.name}")
+
+        method, by_class = (Plain if plain else Voting).fit(material, extractor, seed)
+        held_out = [_merge(material.classes, each) for each in zip(*by_class, strict=True)]
+        threshold = verdict.choose_threshold(material, held_out)
+        verdict.report_held_out(material, held_out, threshold)
+        return cls(material.classes, threshold, extractor, material.intensity_range, method)
+
+    def detect(self, image: ImageLike, min_confidence: float | None = None) -> Detections:
+        """Find the objects in a path, PIL image or RGB array, most confident first.
+
+        A confidence estimates the chance that a box overlaps an object of its class by IoU 0.5.
+        """
+        threshold = self.min_confidence if min_confidence is None else min_confidence
+        if not 0 <= threshold <= 1:
+            raise ValueError(f"min_confidence must be from 0 to 1, but got {threshold}")
+        rgb = read_image(image, self.intensity_range)
+        found = _merge(self.classes, self.method.detect(rgb, self.extractor))
+        return found[found.confidence >= threshold]
+
+    def evidence(self, image: ImageLike) -> dict[str, NDArray[np.floating]]:
+        """For each class, a coarse map that spans the image and is positive on the objects."""
+        maps = self.method.evidence(read_image(image, self.intensity_range), self.extractor)
+        return dict(zip(self.classes, maps, strict=True))
+
+    def save(self, path: PathLike) -> None:
+        """Write one safetensors file, atomically. Only an earlier model is ever replaced."""
+        modelfile.write_model(path, self._content())
+
+    @classmethod
+    def load(cls, path: PathLike, *, features: Extractor | None = None) -> Self:
+        """Read a model. One trained with your own extractor needs it again, as `features`."""
+        content = modelfile.read_model(path)
+        description = content.pop("extractor")
+        name = description["features"]
+        if features.name != name if features else name not in BUILT_IN:
+            raise ValueError(
+                f"{path} was trained with the extractor {name!r}; "
+                "pass that to Detector.load as features"
+            )
+        return cls(extractor=features or as_extractor(**description), **content)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the model, the same in every process."""
+        return modelfile.fingerprint(self._content())
+
+    def _content(self) -> dict[str, Any]:
+        return {
+            "classes": self.classes,
+            "min_confidence": self.min_confidence,
+            "extractor": describe_extractor(self.extractor),
+            "intensity_range": self.intensity_range,
+            "method": self.method,
+        }
+
+
+def _merge(classes: Sequence[str], by_class: Sequence[Scored]) -> Detections:
+    xyxy, confidence = (np.concatenate(parts) for parts in zip(*by_class, strict=True))
+    label = np.repeat(np.array(classes), [len(boxes) for boxes, _ in by_class])
+    return Detections(xyxy, confidence, label)[np.argsort(-confidence, kind="stable")]
