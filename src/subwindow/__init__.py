@@ -7,6 +7,12 @@ if TYPE_CHECKING:
     from subwindow.batch import ImageResult as ImageResult
     from subwindow.batch import detect_images as detect_images
     from subwindow.counting import count_objects as count_objects
+    from subwindow.detector import Detector as Detector
+    from subwindow.features import Dinov2 as Dinov2
+    from subwindow.features import Extractor as Extractor
+    from subwindow.features import Sift as Sift
+    from subwindow.features import Vocabulary as Vocabulary
+    from subwindow.features import dense_sift as dense_sift
     from subwindow.features.keypoints import Keypoints as Keypoints
     from subwindow.locate import UnprovenWarning as UnprovenWarning
     from subwindow.locate import best_box as best_box
@@ -22,18 +28,24 @@ if TYPE_CHECKING:
 # Public names and their modules, imported on first use so that `import subwindow` is instant.
 _HOMES = {
     "BagOfWords": "quality.sum",
+    "Detector": "detector",
+    "Dinov2": "features",
+    "Extractor": "features",
     "Hit": "retrieval.hit",
     "ImageResult": "batch",
     "Index": "retrieval.index",
     "Keypoints": "features.keypoints",
     "Match": "search.budget",
+    "Sift": "features",
     "Sum": "quality.sum",
     "UnprovenWarning": "locate",
+    "Vocabulary": "features",
     "WeightedPoints": "quality.sum",
     "best_box": "locate",
     "best_boxes": "locate",
     "contact_sheet": "report.sheet",
     "count_objects": "counting",
+    "dense_sift": "features",
     "detect_images": "batch",
 }
 __all__ = sorted(_HOMES)
