@@ -6,20 +6,27 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from subwindow.batch import ImageResult as ImageResult
     from subwindow.batch import detect_images as detect_images
+    from subwindow.boxes import Detections as Detections
     from subwindow.counting import count_objects as count_objects
+    from subwindow.datasets import read_dataset as read_dataset
     from subwindow.detector import Detector as Detector
+    from subwindow.evaluation import evaluate as evaluate
     from subwindow.features import Dinov2 as Dinov2
     from subwindow.features import Extractor as Extractor
     from subwindow.features import Sift as Sift
     from subwindow.features import Vocabulary as Vocabulary
     from subwindow.features import dense_sift as dense_sift
     from subwindow.features.keypoints import Keypoints as Keypoints
+    from subwindow.heatmaps import heatmap_boxes as heatmap_boxes
+    from subwindow.images import read_image as read_image
     from subwindow.locate import UnprovenWarning as UnprovenWarning
     from subwindow.locate import best_box as best_box
     from subwindow.locate import best_boxes as best_boxes
+    from subwindow.metrics import average_precision as average_precision
     from subwindow.quality.sum import BagOfWords as BagOfWords
     from subwindow.quality.sum import Sum as Sum
     from subwindow.quality.sum import WeightedPoints as WeightedPoints
+    from subwindow.report.pictures import draw_boxes as draw_boxes
     from subwindow.report.sheet import contact_sheet as contact_sheet
     from subwindow.retrieval.hit import Hit as Hit
     from subwindow.retrieval.index import Index as Index
@@ -28,6 +35,7 @@ if TYPE_CHECKING:
 # Public names and their modules, imported on first use so that `import subwindow` is instant.
 _HOMES = {
     "BagOfWords": "quality.sum",
+    "Detections": "boxes",
     "Detector": "detector",
     "Dinov2": "features",
     "Extractor": "features",
@@ -41,12 +49,18 @@ _HOMES = {
     "UnprovenWarning": "locate",
     "Vocabulary": "features",
     "WeightedPoints": "quality.sum",
+    "average_precision": "metrics",
     "best_box": "locate",
     "best_boxes": "locate",
     "contact_sheet": "report.sheet",
     "count_objects": "counting",
     "dense_sift": "features",
     "detect_images": "batch",
+    "draw_boxes": "report.pictures",
+    "evaluate": "evaluation",
+    "heatmap_boxes": "heatmaps",
+    "read_dataset": "datasets",
+    "read_image": "images",
 }
 __all__ = sorted(_HOMES)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from subwindow.files import PathLike, is_junk, walk
 
@@ -103,7 +103,7 @@ def open_image(path: PathLike) -> Iterator[Image.Image]:
             yield picture
     except Image.DecompressionBombError:
         raise ValueError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise ValueError(
             f"{path} is not a readable JPEG, PNG, TIFF, WebP, AVIF, BMP, GIF or PGM image"
         ) from None

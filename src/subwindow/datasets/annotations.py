@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 MAX_MARKUP_BYTES = 128 * 2**20
 MAX_NAME_LENGTH = 256
+UNNAMED = "object"  # the class of boxes that have none
 
 Corners = tuple[float, float, float, float]
 

@@ -13,8 +13,6 @@ from subwindow.datasets.annotations import (
     stated_size,
 )
 
-NAME = "COCO"
-
 
 def recognises(document: Any) -> bool:
     return isinstance(document, dict) and {"images", "categories", "annotations"} <= set(document)

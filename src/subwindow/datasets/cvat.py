@@ -14,7 +14,6 @@ from subwindow.datasets.annotations import (
     stated_size,
 )
 
-NAME = "CVAT XML"
 _AREAS = ("box", "polygon", "ellipse", "mask")
 
 

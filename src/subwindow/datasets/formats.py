@@ -16,27 +16,26 @@ _DOCUMENTS = (
 
 def read_annotations(
     files: Sequence[Path], configs: Sequence[yolo.Config], pool: ImagePool
-) -> tuple[str, list[Annotation]]:
-    """The name of the format and its annotations; none if no file is of a known format.
+) -> list[Annotation]:
+    """The annotations in those of `files` that are of a known format.
 
     Datasets often hold the same labels in several formats. The richest is taken: XML, then
     JSON, then YOLO's text, then CSV.
     """
     for suffix, parse, formats in _DOCUMENTS:
-        name, annotations = "", []
+        annotations = []
         for path in _ending_in(files, suffix):
             document = parse(path)
             for candidate in formats:
                 if candidate.recognises(document):
-                    name = candidate.NAME
                     with blaming(path):
                         annotations += candidate.read(document, path)
         if annotations:
-            return name, annotations
+            return annotations
     if annotations := yolo.read(files, configs, pool):
-        return yolo.NAME, annotations
+        return annotations
     tables = _ending_in(files, ".csv", ".tsv")
-    return table.NAME, [annotation for path in tables for annotation in table.read(path) or []]
+    return [annotation for path in tables for annotation in table.read(path) or []]
 
 
 def _ending_in(files: Sequence[Path], *suffixes: str) -> list[Path]:

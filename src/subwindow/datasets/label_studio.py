@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from subwindow.datasets.annotations import (
+    UNNAMED,
     Annotation,
     Mark,
     class_name,
@@ -16,7 +17,6 @@ from subwindow.datasets.annotations import (
 )
 from subwindow.images import is_image
 
-NAME = "Label Studio"
 _LABEL_KEYS = ("rectanglelabels", "polygonlabels", "labels")
 
 
@@ -46,14 +46,28 @@ def _regions(task: Any) -> list[Any] | None:
     if not done:
         return None
     chosen = next((each for each in done if each.get("ground_truth")), done[-1])
-    return [{**each, **each["value"]} for each in chosen["result"] if "original_width" in each]
+    # A plain Rectangle gets its label from a second result with the same id.
+    regions: dict[object, dict[str, Any]] = {}
+    for index, result in enumerate(chosen["result"]):
+        if _is_region(result.get("value")):
+            regions.setdefault(result.get("id", index), {}).update(result, **result["value"])
+    return list(regions.values())
 
 
 def _flat_regions(task: Any) -> list[Any] | None:
     if task.get("annotation_id") in (None, ""):
         return None
     values = [each for field in task.values() if isinstance(field, list) for each in field]
-    return [each for each in values if isinstance(each, dict) and "original_width" in each]
+    regions = list(filter(_is_region, values))
+    return [region for region in regions if _labels(region)] or regions
+
+
+def _is_region(value: Any) -> bool:
+    return isinstance(value, dict) and ("height" in value or "points" in value)
+
+
+def _labels(region: Any) -> list[str]:
+    return [class_name(name) for key in _LABEL_KEYS for name in region.get(key, ())]
 
 
 def _image(data: Any) -> str:
@@ -67,19 +81,17 @@ def _image(data: Any) -> str:
 
 
 def _size(region: Any) -> tuple[float, float]:
-    return stated_size(region["original_width"], region["original_height"])
+    return stated_size(region.get("original_width"), region.get("original_height"))
 
 
 def _marks(region: Any) -> list[Mark]:
     if "points" in region:
         corners = enclose([number(part) / 100 for point in region["points"] for part in point])
-    elif "height" in region:
+    else:
         # A rectangle turns about its first corner, in pixels rather than in percentages.
         across, down = (side or 1 for side in _size(region))
         x, y, width, height = (number(region[key]) / 100 for key in ("x", "y", "width", "height"))
         pixels = enclose([x * across, y * down, (x + width) * across, (y + height) * down])
         x0, y0, x1, y1 = rotated(pixels, number(region.get("rotation", 0)), (x * across, y * down))
         corners = x0 / across, y0 / down, x1 / across, y1 / down
-    else:
-        return []
-    return [Mark(class_name(name), corners) for key in _LABEL_KEYS for name in region.get(key, ())]
+    return [Mark(name, corners) for name in _labels(region) or [UNNAMED]]

@@ -6,7 +6,6 @@ from typing import Any
 
 from subwindow.datasets.annotations import Annotation, Mark, class_name, enclose, stated_size
 
-NAME = "labelme"
 _WITHOUT_AREA = ("point", "points", "line", "linestrip")
 
 

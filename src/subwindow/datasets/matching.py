@@ -1,6 +1,5 @@
 """Finding the image that an annotation means, when its paths are stale, foreign or absent."""
 
-import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -25,8 +24,8 @@ def split_name(name: str) -> str | None:
 
 
 def shared_depth(a: Path, b: Path) -> int:
-    """How many leading folders two paths have in common."""
-    return len(os.path.commonprefix([a.absolute().parts, b.absolute().parts]))
+    """How many of the folders that hold file `a` also hold folder `b`."""
+    return len({*a.absolute().parents} & {b.absolute(), *b.absolute().parents})
 
 
 class ImagePool:

@@ -1,19 +1,17 @@
 """From a folder or file, in any format, to a dataset."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from subwindow.datasets.annotations import Annotation, to_sample
 from subwindow.datasets.archive import unpack
 from subwindow.datasets.formats import read_annotations
-from subwindow.datasets.matching import ROLES, ImagePool
+from subwindow.datasets.layout import Layout
+from subwindow.datasets.matching import ImagePool
 from subwindow.datasets.samples import Dataset, Sample
-from subwindow.datasets.splits import choose_split, find_splits
-from subwindow.datasets.yolo import find_configs
-from subwindow.files import PathLike, walk
-from subwindow.images import is_image
+from subwindow.datasets.splits import choose_split
+from subwindow.files import PathLike
 
 log = logging.getLogger(__name__)
 
@@ -55,57 +53,41 @@ def read_dataset(
     if not path.exists():
         raise FileNotFoundError(f"{path} does not exist")
     root = unpack(path) if path.suffix.lower() == ".zip" and path.is_file() else path
-    is_whole = root.is_dir() or root.suffix.lower() in (".yaml", ".yml")
-    folder = root if root.is_dir() else root.parent
-    files = list(walk(folder)) if is_whole else [root]
-
-    configs = find_configs(files if root.is_dir() else [root])
-    splits = find_splits(folder, files, configs) if is_whole else {}
-    chosen = choose_split(splits, split, held_out, path)
-    everything = list(dict.fromkeys([*files, *(each for part in splits.values() for each in part)]))
-    members = everything if chosen is None else splits[chosen]
-    pictures = _pictures(everything, folder, images)
+    layout = Layout(root)
+    chosen = choose_split(layout.splits, split, held_out, path)
+    members = layout.files if chosen is None else layout.splits[chosen]
+    pictures = layout.pictures(images)
     pool = ImagePool(pictures)
 
-    kind, annotations = read_annotations(members, configs, pool)
-    if not annotations:
+    annotations = read_annotations(members, layout.configs, pool)
+    # One file at the top may label the images of every split's folder.
+    shared = [] if annotations or not chosen else read_annotations(layout.top, [], pool)
+    if not (annotations or shared):
         raise ValueError(
-            f"found no boxes or annotations in {path}; expected Pascal VOC or CVAT XML, COCO, "
-            "labelme or Label Studio JSON, YOLO text files, or a CSV whose header names "
-            "filename, xmin, ymin, xmax, ymax and class"
+            f"found no annotations in {path}; expected Pascal VOC or CVAT XML, COCO, labelme or "
+            "Label Studio JSON, YOLO text files, or a CSV whose header names filename, xmin, "
+            "ymin, xmax, ymax and class"
         )
-    matched = _match(annotations, pool)
+    matched = _match(annotations or shared, pool)
+    if shared:
+        matched = {image: matched[image] for image in members if image in matched}
     if not matched:
         raise ValueError(
-            f"none of the images that the {kind} labels in {path} describe is in "
-            f"{images or 'its folder'}; name their folder with --images"
+            f"none of the images that {path} labels is {f'in {images}' if images else 'there'}; "
+            "name their folder with --images"
         )
 
     # One file of a dataset says nothing of the other images that happen to lie near it.
-    in_scope = set(members) if chosen or not (is_whole or unlabelled) else set(pictures)
+    in_scope = set(members if chosen or not (layout.is_whole or unlabelled) else pictures)
     others = [each for each in pictures if each in in_scope and each not in matched]
     if unlabelled == "empty":
         matched |= {image: Annotation(image, "") for image in others}
         others = []
     _report_unlabelled(others, len(matched), path, ask=unlabelled is None)
     samples = _samples(matched)
-    sources = dict.fromkeys([each.source for each in annotations] + [c.path for c in configs])
-    return Dataset(_classes(samples, annotations), samples, tuple(others), (path, *sources))
-
-
-def _pictures(files: Sequence[Path], folder: Path, images: PathLike | None) -> list[Path]:
-    """The images that annotations may refer to."""
-    if images is not None:
-        if not Path(images).is_dir():
-            raise FileNotFoundError(f"{images} is not a folder of images")
-        files = list(walk(Path(images)))
-    if images is None and not any(map(is_image, files)):
-        files = list(walk(folder))
-        if folder.resolve().name.lower() in ROLES and not any(map(is_image, files)):
-            files = list(walk(folder.resolve().parent))
-    # VOC keeps masks under the names of their photographs.
-    masks = ("SegmentationClass", "SegmentationObject")
-    return [path for path in files if is_image(path) and path.parent.name not in masks]
+    sources = [path, *(each.path for each in layout.configs)]
+    sources += dict.fromkeys(each.source for each in annotations or shared)
+    return Dataset(_classes(samples, annotations or shared), samples, tuple(others), tuple(sources))
 
 
 def _match(annotations: list[Annotation], pool: ImagePool) -> dict[Path, Annotation]:
@@ -113,9 +95,7 @@ def _match(annotations: list[Annotation], pool: ImagePool) -> dict[Path, Annotat
     matched: dict[Path, Annotation] = {}
     lost = []
     # Sidecars named after an image claim it before those that merely mention it.
-    for annotation in sorted(
-        annotations, key=lambda a: a.sidecar and not pool.has_namesake(a.source)
-    ):
+    for annotation in sorted(annotations, key=lambda each: _is_stray(each, pool)):
         image = pool.find(annotation)
         if image is None or (image in matched and _is_stray(annotation, pool)):
             lost.append(annotation)
@@ -133,6 +113,7 @@ def _match(annotations: list[Annotation], pool: ImagePool) -> dict[Path, Annotat
 
 
 def _is_stray(annotation: Annotation, pool: ImagePool) -> bool:
+    """Whether a sidecar has no image of its own name."""
     return annotation.sidecar and not pool.has_namesake(annotation.source)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from subwindow.datasets import label_studio
 from subwindow.datasets.annotations import (
     MAX_MARKUP_BYTES,
+    UNNAMED,
     Annotation,
     Mark,
     blaming,
@@ -22,7 +23,6 @@ from subwindow.datasets.annotations import (
 )
 from subwindow.files import read_text
 
-NAME = "CSV"
 _HEADER_WITHIN = 20  # rows; spreadsheets put titles above the header
 # Column names in order of preference, in lower case and without punctuation.
 _IMAGE = "filename imagepath filepath path image imagename file img imageid name"
@@ -95,7 +95,7 @@ def _read_boxes(
             if name not in images:
                 images[name] = Annotation(source, name, [], _size(row, layout))
             if any(row[side] for side in layout.split()):
-                label = class_name(row[label_column]) if label_column else "object"
+                label = class_name(row[label_column]) if label_column else UNNAMED
                 images[name].marks.append(_mark(row, layout, label))
 
     relative = all(max(mark.corners) < 1.5 for each in images.values() for mark in each.marks)

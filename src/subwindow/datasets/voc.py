@@ -5,8 +5,6 @@ from xml.etree.ElementTree import Element
 
 from subwindow.datasets.annotations import Annotation, Mark, class_name, enclose, stated_size
 
-NAME = "Pascal VOC"
-
 
 def recognises(root: Element) -> bool:
     return root.tag == "annotation"

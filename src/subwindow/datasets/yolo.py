@@ -20,7 +20,6 @@ from subwindow.datasets.documents import read_yaml
 from subwindow.datasets.matching import ImagePool, shared_depth
 from subwindow.files import read_text
 
-NAME = "YOLO"
 _NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
 _ROW = re.compile(rb"\W*\d+(\s+[-+.\deE]+){4}")
 
@@ -105,7 +104,7 @@ def _marks(path: Path, config: Config | None) -> list[Mark]:
         if cells := row.partition("#")[0].split():
             with blaming(f"{path}, line {line}"):
                 marks.append(_mark([number(cell) for cell in cells], config))
-    return marks
+    return list(dict.fromkeys(marks))  # YOLO's own trainers drop repeated rows too
 
 
 def _mark(row: list[float], config: Config | None) -> Mark:

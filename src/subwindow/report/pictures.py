@@ -48,10 +48,12 @@ def draw_boxes(
     return picture
 
 
-def draw_map(rgb: Picture, values: NDArray[Any], region: ArrayLike | None = None) -> Image.Image:
+def draw_map(
+    rgb: Picture, values: NDArray[Any], region: ArrayLike | None = None, opacity: float = 0.6
+) -> Image.Image:
     """Tint a copy of a picture with a map that spans `region`, by default the whole picture."""
     picture = _as_picture(rgb)
-    x0, y0, x1, y1 = (0, 0, *picture.size) if region is None else np.round(region).astype(int)
+    x0, y0, x1, y1 = (0, 0, *picture.size) if region is None else as_boxes(region)[0].round().astype(int)
     finite = values[np.isfinite(values)].astype(np.float64)
     low, high = (finite.min(), finite.max()) if finite.size else (0, 0)
     levels = (np.clip(values, low, high) - low) * (255 / ((high - low) or 1))
@@ -60,7 +62,7 @@ def draw_map(rgb: Picture, values: NDArray[Any], region: ArrayLike | None = None
     stops = np.linspace(0, 255, len(_HEAT))
     palette = np.column_stack([np.interp(np.arange(256), stops, channel) for channel in _HEAT.T])
     heat.putpalette(palette.astype(np.uint8).tobytes())
-    picture.paste(heat.convert("RGB"), (x0, y0), Image.new("L", heat.size, 150))
+    picture.paste(heat.convert("RGB"), (x0, y0), Image.new("L", heat.size, round(255 * opacity)))
     return picture
 
 

@@ -1,0 +1,121 @@
+"""`subwindow box`: boxes from heatmaps and score maps."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from subwindow.cli.output import BoxPrinter
+from subwindow.files import refuse_overwrite
+
+log = logging.getLogger(__name__)
+
+
+def box(
+    maps: list[Path],
+    /,
+    *,
+    k: Annotated[int, Parameter(name="-k")] = 10,
+    image: Path | None = None,
+    image_size: str | None = None,
+    crop: str | None = None,
+    baseline: float | None = None,
+    min_size: str | None = None,
+    max_size: str | None = None,
+    aspect: str | None = None,
+    area: str | None = None,
+    overlay: Annotated[Path | None, Parameter(alias="-o")] = None,
+    json: Annotated[bool, Parameter(negative="")] = False,
+) -> int:
+    """Find a box for each blob of a heatmap, or the best boxes of a signed map.
+
+    ```
+    subwindow box anomaly.tif -k 3 --json
+    subwindow box cam.npy --image photo.jpg --crop 0.875 --overlay boxes.png
+    subwindow box saliency.png -k 1 --min-size 200,200 --max-size 200,200
+    ```
+
+    Parameters
+    ----------
+    maps
+        Maps as .npy (also a stack), greyscale PNG or TIFF, or CSV.
+    k
+        The most boxes to give for a map.
+    image
+        The photograph that the map describes. Boxes and limits are then in its pixels.
+    image_size
+        WIDTH,HEIGHT: the photograph's size, in place of the photograph.
+    crop
+        What the network saw: a central square as a share of the shorter side, or X0,Y0,X1,Y1.
+    baseline
+        Subtracted from every value. By default a little above the background, or 0 if signed.
+    min_size
+        WIDTH,HEIGHT of the smallest box allowed.
+    max_size
+        WIDTH,HEIGHT of the largest box allowed.
+    aspect
+        LOW,HIGH limits on width / height.
+    area
+        LOW,HIGH limits on the area.
+    overlay
+        Draw the one map and its boxes, over the photograph if given, in this image file.
+    json
+        Print a line of JSON for each map, not a table.
+    """
+    from subwindow.heatmaps.boxes import as_maps, heatmap_boxes
+    from subwindow.heatmaps.reading import read_map
+
+    pairs = {"min_size": min_size, "max_size": max_size, "aspect": aspect, "area": area}
+    given = {"image_size": image_size, "crop": crop, **pairs}
+    options: dict[str, Any] = {name: _numbers(name, text) for name, text in given.items()}
+    if image:
+        from subwindow import images
+
+        options["image_size"] = images.image_size(image)
+    if overlay:
+        refuse_overwrite(overlay, [*maps, image] if image else maps)
+        if len(maps) > 1:
+            raise ValueError(f"--overlay draws one map, but got {len(maps)}")
+
+    def report(path: Path, values: Any, **index: int) -> None:
+        found: Any = heatmap_boxes(values, k, baseline=baseline, **options)
+        if found and not json:
+            log.info(f"{path}: baseline {found.baseline:.4g}")
+        boxes, scores = [match.box for match in found], [match.score for match in found]
+        name = f"{path}[{index['index']}]" if index and not json else path
+        printer.print(name, boxes, scores, None, baseline=found.baseline, **index)
+        if overlay:
+            from subwindow.report.overlay import draw_overlay
+            from subwindow.report.pictures import save_picture
+
+            size, seen = options["image_size"], options["crop"]
+            save_picture(draw_overlay(values, found, image, size, seen), overlay)
+
+    printer, failed = BoxPrinter(json), False
+    for path in maps:
+        named = ""  # the reader's messages name the file themselves
+        try:
+            values, named = read_map(path), f"{path}: "
+            values = as_maps(values)
+            if values.ndim == 2:
+                report(path, values)
+            elif overlay and len(values) > 1:
+                raise ValueError(f"--overlay draws one map, but this is a stack of {len(values)}")
+            else:
+                for index, each in enumerate(values):
+                    report(path, each, index=index)
+        except ValueError as error:
+            log.error(f"error: {named}{error}")
+            failed = True
+    return int(failed)
+
+
+def _numbers(name: str, text: str | None) -> tuple[float, ...] | None:
+    if text is None:
+        return None
+    try:
+        return tuple(map(float, text.replace("x", ",").split(",")))
+    except ValueError:
+        option = f"--{name.replace('_', '-')}"
+        raise ValueError(f"{option} takes numbers with commas between, but got {text!r}") from None

@@ -1,0 +1,64 @@
+"""`subwindow eval`: a model's figures on labelled images."""
+
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from subwindow.datasets import Unlabelled, read_dataset
+from subwindow.files import refuse_overwrite
+
+
+def evaluate(
+    model: Path,
+    data: Path,
+    /,
+    *,
+    split: str | None = None,
+    images: Path | None = None,
+    unlabelled: Unlabelled | None = None,
+    min_confidence: float | None = None,
+    report: Path | None = None,
+    json: Annotated[bool, Parameter(negative="")] = False,
+) -> None:
+    """Score a model on labelled images: average precision, count error and false alarms.
+
+    ```
+    subwindow eval model.safetensors labelled/test
+    subwindow eval model.safetensors data.yaml --split val --report report.html
+    ```
+
+    Parameters
+    ----------
+    model
+        A file written by `subwindow train`.
+    data
+        Labelled images: a folder, annotation file or ZIP in any format that `train` takes.
+    split
+        The split to read, or `all`. By default test, or else val.
+    images
+        The folder of the images, when they are not with their annotations.
+    unlabelled
+        Whether to skip images that have no labels, or take them as empty.
+    min_confidence
+        The threshold for counts and errors. By default the model's own.
+    report
+        Write an HTML page of curves, errors and evidence to this file.
+    json
+        Print the figures as one line of JSON.
+    """
+    from subwindow import Detector, evaluation
+    from subwindow.report.page import write_report
+    from subwindow.report.summary import summary_record, summary_text
+
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"the report is a web page; end {report} in .html")
+    detector = Detector.load(model)
+    dataset = read_dataset(data, split=split, images=images, unlabelled=unlabelled, held_out=True)
+    if report:
+        refuse_overwrite(report, [model, *dataset.sources])
+    trial = evaluation.evaluate(detector, dataset, min_confidence)
+    print(dumps(summary_record(trial)) if json else summary_text(trial), flush=True)
+    if report:
+        write_report(report, trial, detector, f"{model.name} on {data}")

@@ -1,0 +1,40 @@
+"""The level that divides a heatmap's objects from its background."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_BINS = 1024
+
+
+def is_signed(values: NDArray[Any]) -> bool:
+    """Whether negative values are evidence against an object, and not mere overshoot."""
+    return bool(values.min() < -0.1 * values.max() or 2 * np.sum(values < 0) > values.size)
+
+
+def choose_baseline(values: NDArray[Any]) -> float:
+    """A level a little above the background of finite, unsigned values that are not all equal.
+
+    It clears the background's noise. Beyond that it is halfway up a plateau, whose edge lies
+    there, but near the foot of a peak, which marks only the most telling part of its object.
+    """
+    low, high = float(values.min()), float(values.max())
+    counts, edges = np.histogram((values - low) / (high - low), _BINS, (0, 1))
+    levels = edges[:-1]
+
+    running = np.cumsum(counts[: _otsu(counts, levels)])
+    floor, background = levels[np.searchsorted(running, running[-1] * np.array([0.05, 0.5]))]
+    heights = (levels - background) / (1 - background)
+    noise = min(0.5, 2 * (background - floor) / (1 - background))
+    raised = heights > max(0.1, noise)
+    flatness = np.average(heights[raised], weights=counts[raised])  # 1 for a plateau
+    margin = max(noise, flatness**3 / 2)
+    return low + (high - low) * float(background + (1 - background) * margin)
+
+
+def _otsu(counts: NDArray[np.intp], levels: NDArray[Any]) -> int:
+    """How many bins lie below the cut that best separates two classes (Otsu, 1979)."""
+    share = counts / counts.sum()
+    below, moment = np.cumsum(share)[:-1], np.cumsum(share * levels)
+    return int(np.argmax((moment[-1] * below - moment[:-1]) ** 2 / (below * (1 - below)))) + 1

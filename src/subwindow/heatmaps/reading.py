@@ -1,0 +1,85 @@
+"""Maps from .npy, image and CSV files."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from subwindow.files import read_text
+from subwindow.quality.maps import MAX_CELLS
+
+_NUMERIC = re.compile(r"[-+]?(\.?\d|inf$|nan$)", re.IGNORECASE)
+
+
+def read_map(path: Path) -> NDArray[Any]:
+    """The values in a .npy, CSV or greyscale image file, unscaled."""
+    suffix = path.suffix.lower()
+    if not path.is_file():
+        raise ValueError(f"{path} is not a file")
+    if suffix == ".npy":
+        return _read_npy(path)
+    if suffix in (".csv", ".tsv", ".txt"):
+        return _read_table(path)
+    from subwindow.images import is_image, read_pixels
+
+    if not is_image(path):
+        raise ValueError(f"{path} is not named as a map: .npy, .png, .tif or .csv")
+    pixels = read_pixels(path)
+    if not np.array_equal(pixels[..., :2], pixels[..., 1:], equal_nan=True):
+        raise ValueError(f"{path} is a colour picture; save the map's values as greyscale or .npy")
+    return pixels[..., 0]
+
+
+def _read_npy(path: Path) -> NDArray[Any]:
+    try:
+        values: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")
+    except Exception as error:  # a damaged header fails in NumPy, ast or tokenize
+        raise ValueError(f"{path} is not a readable .npy array of numbers: {error}") from None
+    if math.prod(values.shape[-2:]) > MAX_CELLS:
+        raise ValueError(f"{path} has shape {values.shape}, over the limit of {MAX_CELLS:,} cells")
+    return np.asarray(values)
+
+
+def _read_table(path: Path) -> NDArray[np.float64]:
+    """Rows of numbers, less the titles, column names and row names that tables come with."""
+    lines = [
+        (number, line)
+        for number, line in enumerate(read_text(path).replace('"', "").splitlines(), start=1)
+        if line.strip(" \t,;|") and not line.startswith("#")
+    ]
+    last = lines[-1][1] if lines else ""
+    separator = next((each for each in ";\t|," if each in last), None)
+
+    rows: list[NDArray[np.float64]] = []
+    has_row_names = False
+    for number, line in lines:
+        cells = (line if separator == "," else line.replace(",", ".")).split(separator)
+        cells = [cell.strip() for cell in cells]
+        while not cells[-1]:
+            cells.pop()
+        if not rows and _is_heading(cells, last):
+            has_row_names = not cells[0]
+            continue
+        try:
+            rows.append(np.array(cells[has_row_names:], dtype=np.float64))
+        except ValueError as error:
+            raise ValueError(f"{path}, line {number}: {error}") from None
+        if len(rows[-1]) != len(rows[0]):
+            raise ValueError(
+                f"{path}, line {number}: found {len(rows[-1])} values, but the first row has "
+                f"{len(rows[0])}"
+            )
+    if not rows:
+        raise ValueError(f"{path} holds no rows of numbers")
+    return np.array(rows)
+
+
+def _is_heading(cells: list[str], last_line: str) -> bool:
+    """Words, or pandas' column numbers above row numbers or above decimals."""
+    counting = [str(column) for column in range(len(cells))]
+    if cells == ["", *counting[:-1]] or (cells == counting and "." in last_line and cells[1:]):
+        return True
+    return not any(_NUMERIC.match(cell) for cell in cells)

@@ -1,0 +1,85 @@
+"""Pictures for the evaluation page: an image or one error in it, beside the evidence."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from subwindow.boxes import Detections, Floats, area, intersection
+from subwindow.datasets import Sample
+from subwindow.images import read_image
+from subwindow.metrics import Kind, Mistake
+from subwindow.report.pictures import BLUE, draw_boxes, draw_map
+
+PANEL = (400, 300)
+_GREY = (170, 170, 170)
+_MAX_CAPTIONS = 6
+
+
+class Scene:
+    """One image with its true boxes, its found boxes and each class's evidence."""
+
+    def __init__(
+        self, truth: Sample, found: Detections, evidence: Mapping[str, NDArray[Any]]
+    ) -> None:
+        self._truth, self._found, self._evidence = truth, found, evidence
+        self._photo = Image.fromarray(read_image(truth.path))
+
+    def overview(self, max_classes: int) -> list[tuple[str, Image.Image]]:
+        """The whole image, then the evidence for the classes in it, each with a description."""
+        whole = np.array([0, 0, *self._photo.size], dtype=float)
+        names = list(dict.fromkeys([*self._found.label.tolist(), *self._truth.label.tolist()]))
+        return [("boxes", self._boxes(whole, self._found))] + [
+            self._tinted(whole, name, self._found[self._found.label == name])
+            for name in (names or list(self._evidence))[:max_classes]
+        ]
+
+    def close_up(self, mistake: Mistake) -> list[tuple[str, Image.Image]]:
+        """The surroundings of one error, and the evidence there for its class."""
+        wrong = Detections(
+            mistake.box[None], np.array([mistake.confidence]), np.array([mistake.label])
+        )
+        if mistake.kind is Kind.MISSED:
+            wrong = self._found[self._found.label == mistake.label]
+        window = self._window_around(mistake.box)
+        return [("boxes", self._boxes(window, wrong)), self._tinted(window, mistake.label, wrong)]
+
+    def _window_around(self, box: Floats) -> Floats:
+        """A window of the panel's shape, as far as the image allows, centred on the box."""
+        size = np.array(self._photo.size)
+        extent = np.minimum(
+            max(0.25, 2.2 * np.max((box[2:] - box[:2]) / PANEL)) * np.array(PANEL), size
+        )
+        corner = np.clip((box[:2] + box[2:] - extent) / 2, 0, size - extent)
+        return np.concatenate([corner, corner + extent])
+
+    def _boxes(self, window: Floats, found: Detections) -> Image.Image:
+        truth, panel = self._truth, _crop(self._photo, window)
+        for which, color in ((truth.ignored, _GREY), (~truth.ignored, BLUE)):
+            panel = draw_boxes(panel, _placed(truth.xyxy[which], window), color=color)
+        found = found[intersection(found.xyxy, window)[:, 0] > area(found.xyxy) / 2]
+        captions = [f"{n} {c:.2f}" for n, c in zip(found.label, found.confidence, strict=True)]
+        few = len(found) <= _MAX_CAPTIONS
+        return draw_boxes(panel, _placed(found.xyxy, window), captions if few else None)
+
+    def _tinted(self, window: Floats, name: str, found: Detections) -> tuple[str, Image.Image]:
+        whole = _placed(np.array([[0, 0, *self._photo.size]]), window)[0]
+        panel = draw_map(_crop(self._photo, window).convert("L"), self._evidence[name], whole)
+        return f"evidence for {name}", draw_boxes(panel, _placed(found.xyxy, window))
+
+
+def _zoom(window: Floats) -> float:
+    return float(np.min(PANEL / (window[2:] - window[:2])))
+
+
+def _placed(xyxy: Floats, window: Floats) -> Floats:
+    return (xyxy - np.tile(window[:2], 2)) * _zoom(window)
+
+
+def _crop(photo: Image.Image, window: Floats) -> Image.Image:
+    x0, y0, x1, y1 = window.tolist()
+    width, height = (max(1, round(side * _zoom(window))) for side in (x1 - x0, y1 - y0))
+    box = x0, y0, min(x1, photo.width), min(y1, photo.height)
+    return photo.resize((width, height), box=box, reducing_gap=2)
