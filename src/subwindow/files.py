@@ -1,7 +1,6 @@
 """Reading users' text, and writing files without ever losing one."""
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,11 +27,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
     except OSError as error:
         raise OSError(f"cannot write {path}: {error.strerror}") from error
     try:
+        # Noted now, as some writers put a private file of their own in the draft's place.
+        mode = (target if target.exists() else draft).stat().st_mode
         yield draft
         with draft.open("r+b") as written:
             os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
+        draft.chmod(mode)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
