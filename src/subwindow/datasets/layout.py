@@ -5,10 +5,11 @@ from pathlib import Path
 
 from subwindow.datasets.matching import ROLES
 from subwindow.datasets.splits import find_splits
-from subwindow.datasets.yolo import find_configs
-from subwindow.files import PathLike, walk
+from subwindow.datasets.yolo import Config, find_configs
+from subwindow.files import PathLike, is_junk, walk
 from subwindow.images import is_image
 
+_SPLIT_FOLDERS = {"train", "val", "valid", "test"}
 _MASK_FOLDERS = ("SegmentationClass", "SegmentationObject")  # VOC names masks as their photographs
 
 
@@ -19,11 +20,12 @@ class Layout:
         self.is_whole = root.is_dir() or root.suffix.lower() in (".yaml", ".yml")
         self._folder = root if root.is_dir() else root.parent
         nearby = list(walk(self._folder)) if self.is_whole else [root]
-        self.configs = find_configs(nearby if root.is_dir() else [root])
-        self.splits = find_splits(self._folder, nearby, self.configs) if self.is_whole else {}
+        configs = find_configs(nearby if root.is_dir() else [root])
+        self.configs = configs or _configs_above(self._folder)
+        self.splits = find_splits(self._folder, nearby, configs) if self.is_whole else {}
         listed = [path for members in self.splits.values() for path in members]
         # A YAML's splits may lie elsewhere, and leave out much that is near it.
-        by_yaml = any(map(is_image, listed)) and any("train" in c.fields for c in self.configs)
+        by_yaml = any(map(is_image, listed)) and any("train" in c.fields for c in configs)
         self.files = list(dict.fromkeys(listed if by_yaml else nearby))
         self.top = [path for path in nearby if path.parent == self._folder]
 
@@ -37,6 +39,15 @@ class Layout:
         if not found and self._folder.resolve().name.lower() in ROLES:
             return _photographs(walk(self._folder.resolve().parent))
         return found
+
+
+def _configs_above(folder: Path) -> list[Config]:
+    """The class names of the dataset of which a folder such as `test` or `labels` is a part."""
+    folder = folder.resolve()
+    if folder.name.lower() not in ROLES | _SPLIT_FOLDERS:
+        return []
+    beside = sorted(path for path in folder.parent.iterdir() if not is_junk(path.name))
+    return find_configs(beside) or _configs_above(folder.parent)
 
 
 def _photographs(files: Iterable[Path]) -> list[Path]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from subwindow.datasets.annotations import Annotation
-from subwindow.images import SUFFIXES
+from subwindow.images import SUFFIXES, is_image
 
 # Folders that say what kind of file they hold, and not which picture it is about.
 ROLES = frozenset({"images", "jpegimages", "labels", "annotations"})
@@ -29,12 +29,14 @@ def shared_depth(a: Path, b: Path) -> int:
 
 
 class ImagePool:
-    """Image files, looked up by the longest ending of a path that fits."""
+    """The images among a dataset's files, looked up by the longest ending of a path that fits."""
 
-    def __init__(self, images: Iterable[Path]) -> None:
+    def __init__(self, images: Iterable[Path], files: Iterable[Path]) -> None:
+        self._keys = {image: _key(str(image.absolute())) for image in images}
+        self._sidecars = {_sidecar_key(path) for path in files if not is_image(path)}
         self._by_ending: dict[Key, list[Path]] = defaultdict(list)
-        for image in images:
-            for ending in _endings(_key(str(image.absolute()))):
+        for image, key in self._keys.items():
+            for ending in _endings(key):
                 self._by_ending[ending].append(image)
 
     def has_namesake(self, sidecar: Path) -> bool:
@@ -44,8 +46,10 @@ class ImagePool:
     def find(self, annotation: Annotation) -> Path | None:
         """The annotation's image, or None. Raises ValueError if several fit equally well."""
         source, written = annotation.source, annotation.image.replace("\\", "/")
-        # A sidecar's own name outlives renaming; the name written inside it does not.
-        fitting = (annotation.sidecar and self._namesakes(source)) or self._named(written)
+        if annotation.sidecar:  # its own name outlives renaming; the name inside it does not
+            fitting = self._namesakes(source) or self._free(self._named(written), source)
+        else:
+            fitting = self._named(written)
         if len(fitting) < 2:
             return fitting[0] if fitting else None
 
@@ -66,7 +70,16 @@ class ImagePool:
         return first
 
     def _namesakes(self, sidecar: Path) -> list[Path]:
-        return self._named(str(sidecar.absolute().with_suffix("")))
+        return self._free(self._named(str(sidecar.absolute().with_suffix(""))), sidecar)
+
+    def _free(self, images: list[Path], sidecar: Path) -> list[Path]:
+        """The images that have no sidecar of their own, other than this one."""
+        own, suffix = _sidecar_key(sidecar)
+        return [
+            image
+            for image in images
+            if self._keys[image] == own or (self._keys[image], suffix) not in self._sidecars
+        ]
 
     def _named(self, path: str) -> list[Path]:
         *folders, name = _key(path)
@@ -83,6 +96,10 @@ def _key(path: str) -> Key:
     stem, dot, suffix = name.rpartition(".")
     kept = [folder for folder in folders[-8:] if folder not in ROLES]
     return (*kept, stem if dot + suffix in SUFFIXES else name)
+
+
+def _sidecar_key(path: Path) -> tuple[Key, str]:
+    return _key(str(path.absolute().with_suffix(""))), path.suffix.lower()
 
 
 def _endings(key: Key) -> list[Key]:

@@ -57,7 +57,7 @@ def read_dataset(
     chosen = choose_split(layout.splits, split, held_out, path)
     members = layout.files if chosen is None else layout.splits[chosen]
     pictures = layout.pictures(images)
-    pool = ImagePool(pictures)
+    pool = ImagePool(pictures, layout.files)
 
     annotations = read_annotations(members, layout.configs, pool)
     # One file at the top may label the images of every split's folder.
@@ -94,10 +94,9 @@ def _match(annotations: list[Annotation], pool: ImagePool) -> dict[Path, Annotat
     """Each image's annotation. Those without an image are named and left out."""
     matched: dict[Path, Annotation] = {}
     lost = []
-    # Sidecars named after an image claim it before those that merely mention it.
-    for annotation in sorted(annotations, key=lambda each: _is_stray(each, pool)):
+    for annotation in annotations:
         image = pool.find(annotation)
-        if image is None or (image in matched and _is_stray(annotation, pool)):
+        if image is None:
             lost.append(annotation)
         elif image in matched:
             first = matched[image]
@@ -110,11 +109,6 @@ def _match(annotations: list[Annotation], pool: ImagePool) -> dict[Path, Annotat
             f"{annotation.source}: found no image {annotation.image}".strip() + "; left out"
         )
     return matched
-
-
-def _is_stray(annotation: Annotation, pool: ImagePool) -> bool:
-    """Whether a sidecar has no image of its own name."""
-    return annotation.sidecar and not pool.has_namesake(annotation.source)
 
 
 def _report_unlabelled(others: list[Path], labelled: int, path: Path, ask: bool) -> None:

@@ -23,6 +23,8 @@ def read_map(path: Path) -> NDArray[Any]:
         return _read_npy(path)
     if suffix in (".csv", ".tsv", ".txt"):
         return _read_table(path)
+    if suffix in (".tif", ".tiff") and (values := _read_float_tiff(path)) is not None:
+        return values
     from subwindow.images import is_image, read_pixels
 
     if not is_image(path):
@@ -38,9 +40,30 @@ def _read_npy(path: Path) -> NDArray[Any]:
         values: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")
     except Exception as error:  # a damaged header fails in NumPy, ast or tokenize
         raise ValueError(f"{path} is not a readable .npy array of numbers: {error}") from None
-    if math.prod(values.shape[-2:]) > MAX_CELLS:
-        raise ValueError(f"{path} has shape {values.shape}, over the limit of {MAX_CELLS:,} cells")
+    _check_cells(path, values.shape)
     return np.asarray(values)
+
+
+def _read_float_tiff(path: Path) -> NDArray[Any] | None:
+    """The values of a TIFF of 16- or 64-bit floats, which Pillow cannot read; else None."""
+    from tifffile import TiffFile
+
+    try:
+        with TiffFile(path) as tiff:
+            page = tiff.pages.first
+            if page.dtype not in (np.float16, np.float64):
+                return None
+            if tiff.pages.is_multipage or page.ndim != 2:
+                raise ValueError("it is a stack of several pages; save it as .npy")
+            _check_cells("it", page.shape)
+            return page.asarray()
+    except Exception as error:  # as many kinds as there are ways to damage a file
+        raise ValueError(f"{path} cannot be read: {error}") from None
+
+
+def _check_cells(name: object, shape: tuple[int, ...]) -> None:
+    if math.prod(shape[-2:]) > MAX_CELLS:
+        raise ValueError(f"{name} has shape {shape}, over the limit of {MAX_CELLS:,} cells")
 
 
 def _read_table(path: Path) -> NDArray[np.float64]:

@@ -53,7 +53,9 @@ def draw_map(
 ) -> Image.Image:
     """Tint a copy of a picture with a map that spans `region`, by default the whole picture."""
     picture = _as_picture(rgb)
-    x0, y0, x1, y1 = (0, 0, *picture.size) if region is None else as_boxes(region)[0].round().astype(int)
+    x0, y0, x1, y1 = (
+        (0, 0, *picture.size) if region is None else as_boxes(region)[0].round().astype(int)
+    )
     finite = values[np.isfinite(values)].astype(np.float64)
     low, high = (finite.min(), finite.max()) if finite.size else (0, 0)
     levels = (np.clip(values, low, high) - low) * (255 / ((high - low) or 1))

@@ -1,0 +1,238 @@
+"""Each format, as its tools really write it. The image is 200×100, and holds one cat."""
+
+import csv
+import io
+import json
+
+import pytest
+
+from subwindow import read_dataset
+from tests.labelling import contents, photo, voc, voc_object, write
+
+CAT = ("cat", 20, 10, 60, 50)
+ROW = "0 0.2 0.3 0.2 0.4"
+REGION = {"x": 10, "y": 10, "width": 20, "height": 40, "rectanglelabels": ["cat"]}
+FRAME = {"original_width": 200, "original_height": 100}
+UPLOAD = "/data/upload/3/0a1b2c3d-a.jpg"
+
+
+def coco(image_id=0, category_id=7, file_name="a.jpg", **entry):
+    entry = entry or {"bbox": [20, 10, 40, 40]}
+    return {
+        "images": [{"id": 0, "file_name": file_name, "width": 200, "height": 100}],
+        "categories": [{"id": 0, "name": "animals"}, {"id": 7, "name": "cat"}],
+        "annotations": [{"image_id": image_id, "category_id": category_id, **entry}],
+    }
+
+
+def labelme(*shapes):
+    return {"imagePath": "..\\x\\old.jpg", "shapes": [{"label": "cat", **each} for each in shapes]}
+
+
+def cvat(shape):
+    return (
+        f'<annotations><image name="a.jpg" width="200" height="100">{shape}</image></annotations>'
+    )
+
+
+def studio(*values, image=UPLOAD):
+    results = [{"id": "r", **FRAME, "value": value} for value in values]
+    skipped = {"was_cancelled": True, "result": []}
+    return [{"data": {"image": image}, "annotations": [{"result": results}, skipped]}]
+
+
+def table(*rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    photo(tmp_path / "images" / "a.jpg")
+    write(tmp_path / "labels" / "classes.txt", "\ufeffcat\r\ndog\r\n")
+
+    def read(name, content):
+        write(tmp_path / "labels" / name, content)
+        return read_dataset(tmp_path)
+
+    return read
+
+
+SAME_CAT = {
+    "voc": ("a.xml", voc(voc_object())),
+    "voc float corners": ("a.xml", voc(voc_object(corners=("21.0", " 11,0 ", 60.0, "5e1")))),
+    "voc swapped corners": ("a.xml", voc(voc_object(corners=(60, 50, 21, 11)))),
+    "voc size 0": ("a.xml", voc(voc_object(), size=(0, 0))),
+    "voc of a larger copy": ("a.xml", voc(voc_object(corners=(41, 21, 120, 100)), size=(400, 200))),
+    "voc part": (
+        "a.xml",
+        voc(voc_object(extra=voc_object("ear", (1, 1, 5, 5)).replace("object", "part"))),
+    ),
+    "voc other order": (
+        "a.XML",
+        "\ufeff<?xml version='1.0'?><annotation><object><bndbox><ymax>50</ymax><xmax>60</xmax>"
+        "<ymin>11</ymin><xmin>21</xmin></bndbox><name> cat </name></object></annotation>",
+    ),
+    "voc renamed": ("other.xml", voc(voc_object(), filename="a.jpg")),
+    "yolo": ("a.txt", f"\ufeff{ROW}\r\n\r\n"),
+    "yolo confidence": ("a.txt", f"{ROW} 0.87"),
+    "yolo repeated": ("a.txt", f"{ROW}\n{ROW}\n"),
+    "yolo polygon": ("a.txt", "0.0\t0.1 0.1 0.3 0.2 0.2 0.5"),
+    "yolo from label studio": ("0a1b2c3d-a.txt", ROW),
+    "coco": ("x.json", coco()),
+    "coco string ids": ("x.json", coco("0", "7")),
+    "coco outline": ("x.json", coco(bbox=[], segmentation=[[20, 10, 30, 20], [60, 50, 40, 40]])),
+    "coco from label studio": ("x.json", coco(file_name="images\\3\\0a1b2c3d-a.jpg")),
+    "labelme": ("a.json", labelme({"shape_type": "rectangle", "points": [[60, 10], [20, 50]]})),
+    "labelme circle": ("a.json", labelme({"shape_type": "circle", "points": [[40, 30], [52, 46]]})),
+    "labelme parts": (
+        "a.json",
+        labelme(
+            {"group_id": 0, "points": [[20, 10], [30, 10], [30, 20]]},
+            {"group_id": 0, "points": [[50, 40], [60, 40], [60, 50]]},
+            {"shape_type": "point", "points": [[1, 1]]},
+        ),
+    ),
+    "cvat": (
+        "x.xml",
+        cvat('<box label="cat" xtl="20" ytl="10" xbr="60" ybr="50"/><tag label="x"/>'),
+    ),
+    "cvat polygon": ("x.xml", cvat('<polygon label="cat" points="20.0,10.0;60,20;30,50"/>')),
+    "cvat ellipse": ("x.xml", cvat('<ellipse label="cat" cx="40" cy="30" rx="20" ry="20"/>')),
+    "cvat mask": ("x.xml", cvat('<mask label="cat" left="20" top="10" width="40" height="40"/>')),
+    "studio": ("x.json", studio(REGION)),
+    "studio local file": ("x.json", studio(REGION, image="/data/local-files/?d=pets%5Ca.jpg")),
+    "studio turned": ("x.json", studio({**REGION, "x": 30, "rotation": 90})),
+    "studio label apart": (
+        "x.json",
+        studio(
+            {**REGION, "rectanglelabels": []}, {**REGION, "rectanglelabels": [], "labels": ["cat"]}
+        ),
+    ),
+    "studio min": ("x.json", [{"image": UPLOAD, "annotation_id": 1, "label": [REGION | FRAME]}]),
+    "studio csv": (
+        "x.csv",
+        table(("annotation_id", "image", "label"), (1, UPLOAD, json.dumps([REGION | FRAME]))),
+    ),
+    "csv": (
+        "x.csv",
+        "filename,width,height,class,xmin,ymin,xmax,ymax\na.jpg,200,100,cat,20,10,60,50",
+    ),
+    "csv box size": ("x.csv", "image,label,x1,y1,x2,y2,width,height\na,cat,20,10,60,50,40,40"),
+    "csv corner and size": ("x.tsv", "path\tname\tx\ty\tw\th\nC:\\x\\a.jpg\tcat\t20\t10\t40\t40"),
+    "csv fractions": ("x.csv", "file,class,left,top,right,bottom\na.jpg,cat,.1,.1,.3,.5"),
+    "csv from a spreadsheet": (
+        "x.csv",
+        "\ufeffMy boxes;;\r\n\r\nFile Name;Class;X_Min;Y_Min;X_Max;Y_Max;\r\n"
+        ';;;\r\n"a.jpg";cat;20,0;10;60;50;\r\n',
+    ),
+}
+
+
+@pytest.mark.parametrize("case", SAME_CAT)
+def test_the_same_box_in_every_form(read, case):
+    dataset = read(*SAME_CAT[case])
+    assert contents(dataset) == {"a.jpg": [CAT]}
+    assert dataset.classes == ("cat",)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.xml", voc()),
+        ("a.xml", ""),
+        ("a.txt", ""),
+        ("a.json", labelme()),
+        ("x.json", coco() | {"annotations": []}),
+        ("x.json", studio()),
+        ("x.xml", cvat("")),
+        ("x.csv", "filename,class,xmin,ymin,xmax,ymax\na.jpg,,,,,"),
+    ],
+)
+def test_an_empty_annotation_marks_a_negative(read, name, content):
+    assert contents(read(name, content)) == {"a.jpg": []}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "box"),
+    [
+        ("a.xml", voc(voc_object(corners=(0, 0, 201, 50))), (0, 0, 200, 50)),
+        ("a.xml", voc(voc_object(corners=(1.5, 2.25, 9.5, 9))), (0.5, 1.25, 9.5, 9)),
+        ("a.txt", "0 0.5 0.5 1.002 0.2", (0, 40, 200, 60)),
+        (
+            "x.xml",
+            cvat('<box label="cat" xtl="20" ytl="40" xbr="60" ybr="60" rotation="90"/>'),
+            (30, 30, 50, 70),
+        ),
+    ],
+)
+def test_boxes_are_clipped_and_turned(read, name, content, box):
+    assert contents(read(name, content)) == {"a.jpg": [("cat", *box)]}
+
+
+def test_difficult_and_crowd_boxes_are_ignored(read):
+    [crowd] = read("x.json", coco(bbox=[1, 1, 5, 5], iscrowd=1)).samples
+    assert (crowd.ignored.tolist(), crowd.crowd.tolist()) == ([True], [True])
+    dataset = read("a.xml", voc(voc_object("dog", extra="<difficult>1</difficult>"), voc_object()))
+    assert dataset.samples[0].ignored.tolist() == [True, False]
+    assert not dataset.samples[0].crowd.any()
+    assert dataset.classes == ("cat",)
+
+
+def test_a_box_of_no_size_is_named_and_left_out(read, caplog):
+    dataset = read("a.xml", voc(voc_object(corners=(5, 7, 5, 7)), voc_object()))
+    assert contents(dataset) == {"a.jpg": [CAT]}
+    assert "a.xml: the cat box (5, 7, 5, 7) has no size" in caplog.text
+
+
+def test_an_image_whose_only_box_is_unusable_is_no_negative(read):
+    assert read("a.xml", voc(voc_object(corners=(300, 1, 400, 9)))).samples == []
+
+
+@pytest.mark.parametrize("name", ["<b>", "=1+1", "кот 猫", "007"])
+def test_class_names_are_kept(read, name):
+    header = "filename", "class", "xmin", "ymin", "xmax", "ymax"
+    assert read("x.csv", table(header, ("a.jpg", name, 1, 1, 9, 9))).classes == (name,)
+    assert read("a.xml", voc(voc_object(name))).classes == (name,)
+
+
+def test_cvat_tracks_label_their_frames(tmp_path):
+    photo(tmp_path / "images" / "frame_000003.PNG")
+    box = '<box frame="{}" outside="{}" xtl="20" ytl="10" xbr="60" ybr="50"/>'
+    track = f'<track label="cat">{box.format(3, 0)}{box.format(3, 1)}</track>'
+    write(tmp_path / "annotations.xml", f"<annotations>{track}</annotations>")
+    assert contents(read_dataset(tmp_path)) == {"frame_000003.PNG": [CAT]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        (
+            "a.txt",
+            f"{ROW}\n\n7 .5 .5 .1 .1",
+            "a.txt, line 3: class 7 is not among the 2 names in classes.txt",
+        ),
+        ("a.txt", "0 40 30 40 40", "line 1: 40 is not a fraction"),
+        ("a.txt", "0 .5 .5 .1", "line 1: expected a class and 4 numbers"),
+        ("a.txt", "0 .5 .5 nan .1", "expected a number, but found 'nan'"),
+        ("a.xml", "<annotation><object>", "a.xml is not valid XML"),
+        ("a.xml", voc(voc_object(corners=(1, "", 3, 4))), "a.xml: an <object> has no <ymin>"),
+        (
+            "a.xml",
+            '<!DOCTYPE a [<!ENTITY e "cat">]><annotation>&e;</annotation>',
+            "declares XML entities",
+        ),
+        ("x.json", "{", "x.json is not valid JSON"),
+        ("x.json", "[" * 100_000, "x.json is not valid JSON"),
+        ("x.json", coco(category_id=3), "x.json: an annotation has category_id 3"),
+        ("x.json", coco(area=1), "x.json: the field 'bbox' is missing"),
+        ("x.csv", 'file,x,y,w,h\na.jpg,"1,234",1,1,1', "line 2: '1,234' may mean 1234 or 1.234"),
+        ("x.csv", "file,x,y,w,h\na.jpg,1,5,1,1,1", "line 2: found 6 cells under 5"),
+        ("x.csv", "a.jpg,1,1,9,9,cat", "a CSV whose header names filename"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_faults_name_their_place(read, name, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(name, content)

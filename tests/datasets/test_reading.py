@@ -1,0 +1,204 @@
+"""Whole datasets: their layouts, splits, and images that are missing, odd or unlabelled."""
+
+import shutil
+import zipfile
+
+import pytest
+
+from subwindow import read_dataset
+from tests.labelling import contents, photo, voc, voc_object, write
+
+ROW = "0 0.2 0.3 0.2 0.4"
+HEADER = "filename,class,xmin,ymin,xmax,ymax\n"
+
+
+def names(path, **options):
+    return [sample.path.stem for sample in read_dataset(path, **options).samples]
+
+
+def labelled(folder, *stems):
+    for stem in stems:
+        photo(folder / "JPEGImages" / f"{stem}.jpg")
+        write(folder / "Annotations" / f"{stem}.xml", voc(voc_object()))
+
+
+def test_voc_image_sets(tmp_path):
+    labelled(tmp_path, "a", "b", "c d")
+    lists = {"train": "a", "trainval": "a\r\nb\r\n", "test": "c d", "cat_train": "a -1"}
+    for split, text in lists.items():
+        write(tmp_path / "ImageSets" / "Main" / f"{split}.txt", text)
+    photo(tmp_path / "SegmentationClass" / "a.png")
+    assert names(tmp_path) == ["a", "b"]
+    assert names(tmp_path, held_out=True) == ["c d"]
+    assert names(tmp_path, split="train") == ["a"]
+    assert names(tmp_path, split="all") == names(tmp_path / "Annotations") == ["a", "b", "c d"]
+    with pytest.raises(
+        ValueError, match=r"no split 'dev'; --split takes test, train, trainval, all"
+    ):
+        names(tmp_path, split="dev")
+
+
+@pytest.mark.parametrize("entry", ["../{}/images", "{}/images", "C:\\old\\pets\\{}\\images"])
+@pytest.mark.parametrize("target", [".", "data.yaml"])
+def test_roboflow_yolo(tmp_path, entry, target):
+    for split, row in (("train", ROW), ("valid", "2 .5 .5 .1 .1")):
+        photo(tmp_path / split / "images" / "a_jpg.rf.1f.jpg")
+        write(tmp_path / split / "labels" / "a_jpg.rf.1f.txt", row)
+    write(tmp_path / "README.roboflow.txt", "Pets - v1")
+    splits = {"train": "train", "val": "valid", "test": "test"}
+    paths = "".join(f"{key}: {entry.format(folder)}\n" for key, folder in splits.items())
+    write(tmp_path / "data.yaml", paths + "nc: 3\nnames: [no, unused, 007]")
+    assert read_dataset(tmp_path / target).classes == ("no",)
+    assert read_dataset(tmp_path / target, held_out=True).classes == ("007",)
+    assert read_dataset(tmp_path / target, split="all").classes == ("no", "007")
+
+
+def test_yaml_with_lists_of_images_elsewhere(tmp_path):
+    for stem in "ab":
+        photo(tmp_path / "pets" / "images" / f"{stem}.jpg")
+        write(tmp_path / "pets" / "labels" / f"{stem}.txt", f"{ROW} .2 .2 2 .3 .3 2")
+        write(tmp_path / "pets" / f"{stem}.list", f"./images/{stem}.jpg\n")
+    text = "path: ../pets\ntrain: [a.list]\nval: b.list\nkpt_shape: [2, 3]\nnames:\n  0: cat"
+    config = write(tmp_path / "configs" / "pets.yaml", text)
+    assert contents(read_dataset(config)) == {"a.jpg": [("cat", 20, 10, 60, 50)]}
+    assert names(config, split="val") == ["b"]
+
+
+def test_yolo_without_names_numbers_its_classes(tmp_path):
+    photo(tmp_path / "a.jpg")
+    write(tmp_path / "a.txt", "10 .5 .5 .1 .1\n2 .5 .5 .1 .1")
+    assert read_dataset(tmp_path).classes == ("2", "10")
+
+
+def test_one_split_of_a_yolo_dataset_keeps_its_names(tmp_path):
+    photo(tmp_path / "test" / "images" / "a.jpg")
+    write(tmp_path / "test" / "labels" / "a.txt", ROW)
+    write(tmp_path / "data.yaml", "test: ../test/images\nnames: [cat]")
+    assert read_dataset(tmp_path / "test").classes == ("cat",)
+
+
+def test_splits_by_the_names_of_files(tmp_path):
+    for split in ("train", "val"):
+        photo(tmp_path / f"{split}2017" / "1.jpg")
+        write(tmp_path / "annotations" / f"boxes_{split}2017.csv", f"{HEADER}1.jpg,{split},1,1,9,9")
+    for held_out, split in ((False, "train"), (True, "val")):
+        [sample] = read_dataset(tmp_path, held_out=held_out).samples
+        assert (sample.path.parent.name, sample.label[0]) == (f"{split}2017", split)
+    [sample] = read_dataset(tmp_path / "annotations" / "boxes_val2017.csv").samples
+    assert sample.path.parent.name == "val2017"
+
+
+def test_one_file_for_the_folders_of_all_splits(tmp_path):
+    photo(tmp_path / "train" / "a.jpg")
+    photo(tmp_path / "test" / "b.jpg")
+    write(tmp_path / "boxes.csv", f"{HEADER}a.jpg,cat,1,1,9,9\nb.jpg,cat,1,1,9,9")
+    assert (names(tmp_path), names(tmp_path, held_out=True)) == (["a"], ["b"])
+
+
+def test_a_label_never_takes_its_namesake_from_another_folder(tmp_path, caplog):
+    labelled(tmp_path / "train", "a", "b")
+    labelled(tmp_path / "test", "a")
+    (tmp_path / "train" / "JPEGImages" / "a.jpg").unlink()
+    assert names(tmp_path) == ["b"]
+    assert names(tmp_path, split="all") == ["a", "b"]
+    assert "a.xml: found no image" in caplog.text
+
+
+def test_a_stale_filename_does_not_steal_an_image(tmp_path):
+    labelled(tmp_path, "b")
+    write(tmp_path / "Annotations" / "a.xml", voc(voc_object("dog"), filename="b.jpg"))
+    assert read_dataset(tmp_path).classes == ("cat",)
+
+
+@pytest.mark.parametrize("with_images", [True, False])
+def test_cvat_zip(tmp_path, with_images):
+    write(tmp_path / "x" / "obj.names", "cat\n")
+    write(tmp_path / "x" / "train.txt", "data/obj_train_data/a.jpg\n")
+    write(tmp_path / "x" / "obj_train_data" / "a.txt", ROW)
+    photo(tmp_path / ("x/obj_train_data" if with_images else "photos") / "a.jpg")
+    archive = shutil.make_archive(tmp_path / "task", "zip", tmp_path / "x")
+    dataset = read_dataset(archive, images=None if with_images else tmp_path / "photos")
+    assert contents(dataset) == {"a.jpg": [("cat", 20, 10, 60, 50)]}
+    assert dataset.samples[0].path.is_file()
+
+
+def test_images_elsewhere_must_have_unique_names(tmp_path):
+    labels = write(tmp_path / "export" / "0a1b2c3d-кот 1.txt", ROW).parent
+    with pytest.raises(ValueError, match="name their folder with --images"):
+        names(labels)
+    photo(tmp_path / "photos" / "may" / "кот 1.JPG")
+    assert names(labels, images=tmp_path / "photos") == ["кот 1"]
+    photo(tmp_path / "photos" / "june" / "кот 1.JPG")
+    with pytest.raises(ValueError, match=r"may mean .*june.* or .*may"):
+        names(labels, images=tmp_path / "photos")
+
+
+def test_two_files_for_one_image_are_refused(tmp_path):
+    photo(tmp_path / "a.jpg")
+    for name in ("old.csv", "new.csv"):
+        write(tmp_path / name, f"{HEADER}a.jpg,cat,1,1,9,9")
+    with pytest.raises(ValueError, match=r"labelled twice, in .*new\.csv and .*old\.csv"):
+        names(tmp_path)
+    assert names(tmp_path / "new.csv") == ["a"]
+
+
+def test_a_mostly_unlabelled_folder_is_a_question(tmp_path, caplog):
+    labelled(tmp_path, "a")
+    photo(tmp_path / "JPEGImages" / "b.jpg")
+    assert [path.name for path in read_dataset(tmp_path).unlabelled] == ["b.jpg"]
+    assert "Left out 1 of the 2 images" in caplog.text
+    photo(tmp_path / "JPEGImages" / "c.jpg")
+    with pytest.raises(ValueError, match=r"2 of the 3 images .* unlabelled .* truly empty .*\?"):
+        names(tmp_path)
+    assert names(tmp_path, unlabelled="skip") == ["a"]
+    assert [len(each.xyxy) for each in read_dataset(tmp_path, unlabelled="empty").samples] == [
+        1,
+        0,
+        0,
+    ]
+
+
+def test_boxes_are_upright_and_a_sideways_annotation_is_named(tmp_path, caplog):
+    for stem, size in (("upright", (100, 200)), ("sideways", (200, 100))):
+        photo(tmp_path / f"{stem}.jpg", (200, 100), orientation=6)
+        write(tmp_path / f"{stem}.xml", voc(voc_object(corners=(1, 101, 50, 200)), size=size))
+    assert contents(read_dataset(tmp_path)) == {"upright.jpg": [("cat", 0, 100, 50, 200)]}
+    assert "sideways.xml is for a 200×100 image" in caplog.text
+
+
+def test_junk_is_ignored_and_a_damaged_image_is_named(tmp_path, caplog):
+    labelled(tmp_path, "a", "b")
+    for name in ("JPEGImages/b.jpg", ".DS_Store", "JPEGImages/._a.jpg", "Annotations/._a.xml"):
+        write(tmp_path / name, "\0junk")
+    assert names(tmp_path) == ["a"]
+    [message] = caplog.messages
+    assert "b.jpg is not a readable" in message
+
+
+@pytest.mark.parametrize(
+    ("name", "mebibytes"),
+    [("a.xml", 128), ("a.json", 512), ("a.txt", 128), ("a.csv", 128), ("a.yaml", 1)],
+)
+def test_an_annotation_over_its_limit_is_refused(tmp_path, name, mebibytes):
+    photo(tmp_path / "a.jpg")
+    with (tmp_path / name).open("wb") as file:
+        file.truncate(mebibytes * 2**20 + 1)
+    with pytest.raises(ValueError, match=f"over the limit of {mebibytes} MiB"):
+        names(tmp_path)
+
+
+def test_a_damaged_or_explosive_archive_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="not a readable ZIP"):
+        names(write(tmp_path / "a.zip", "PK"))
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.xml", "")
+        archive.getinfo("a.xml").file_size = 2**30
+    with pytest.raises(ValueError, match="would unpack to 1,024 MiB"):
+        names(tmp_path / "a.zip")
+
+
+def test_real_datasets(data):
+    assert len(names(data / "raccoon")) == 150
+    assert len(names(data / "bccd", held_out=True)) == 72
+    assert read_dataset(data / "bccd").classes == ("Platelets", "RBC", "WBC")
+    assert read_dataset(data / "coco128").classes[:2] == ("person", "bicycle")

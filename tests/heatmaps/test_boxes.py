@@ -1,0 +1,161 @@
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+
+from subwindow import best_boxes, heatmap_boxes
+from subwindow.boxes import inside, iou
+
+
+def blob(x, y, sigma=8, shape=(100, 160)):
+    rows, columns = np.indices(shape) + 0.5
+    return np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / (2 * sigma**2))
+
+
+def block(box=(7, 2, 12, 6), shape=(14, 14)):
+    values = np.zeros(shape)
+    values[box[1] : box[3], box[0] : box[2]] = 1
+    return values
+
+
+def boxes(*arguments, **options):
+    return [match.box for match in heatmap_boxes(*arguments, **options)]
+
+
+def fixed(size):
+    return {"min_size": size, "max_size": size}
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (255, 0), (1e-40, 0), (1e60, 0), (1, 1000)])
+def test_scale_and_offset_do_not_matter(scale, offset):
+    values = block() * scale + offset
+    assert boxes(values) == [(7, 2, 12, 6)]
+    assert boxes(values, image_size=(280, 140)) == boxes(block(), image_size=(280, 140))
+
+
+def test_the_box_is_the_best_sum_above_the_stated_baseline():
+    values = blob(50, 40) + 0.1 * np.random.default_rng(0).random((100, 160))
+    result = heatmap_boxes(values)
+    [best] = best_boxes(values - result.baseline, 1)
+    assert [(each.box, each.score) for each in result] == [(best.box, pytest.approx(best.score))]
+    assert iou(best.box, (34, 24, 66, 56)) > 0.6
+    assert heatmap_boxes(values, baseline=0.5).baseline == 0.5
+
+
+def test_a_signed_map_gives_its_best_boxes():
+    values = np.random.default_rng(0).normal(-0.2, 1, (30, 40))
+    result = heatmap_boxes(values, 4)
+    assert (result, result.baseline) == (best_boxes(values, 4), 0)
+
+
+def test_slight_overshoot_does_not_make_a_map_signed():
+    noise = np.random.default_rng(0).normal(0.002, 0.01, (100, 160))
+    [box] = boxes(blob(50, 40) + noise)
+    assert iou(box, (32, 22, 68, 58)) > 0.6
+
+
+@pytest.mark.parametrize("image_size", [(640, 480), (8660, 5774)])
+def test_boxes_are_in_the_photographs_pixels(image_size):
+    [box] = boxes(block(), image_size=image_size)
+    assert iou(box, np.array([7, 2, 12, 6]) / 14 * (image_size * 2)) > 0.97
+
+
+@pytest.mark.parametrize("crop", [0.875, (110, 30, 530, 450)])
+def test_a_centre_crop(crop):
+    [box] = boxes(block(), image_size=(640, 480), crop=crop)
+    assert iou(box, (320, 90, 470, 210)) > 0.97
+
+
+def test_constraints_are_in_the_photographs_pixels():
+    [(x0, y0, x1, y1)] = boxes(block(), 1, image_size=(2801, 1400), **fixed((1201, 601)))
+    assert (x1 - x0, y1 - y0) == (1201, 601)
+    assert ((x0 + x1) / 2, (y0 + y1) / 2) == pytest.approx((1900, 400), abs=2)
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "height"), [(68, 30, 1), (72, 30, 0.6), (63, 53, 1), (40, 66, 0.8), (130, 70, 0.4)]
+)
+def test_a_valley_parts_two_blobs(x, y, height):
+    found = boxes(blob(40, 30) + height * blob(x, y))
+    holds = inside([(39, 29, 41, 31), (x - 1, y - 1, x + 1, y + 1)], found)
+    assert sorted(holds.tolist()) == [[0, 1], [1, 0]]
+
+
+def test_a_thin_valley_parts_two_plateaus():
+    both = block((10, 10, 110, 90), (100, 240)) + block((112, 10, 200, 90), (100, 240))
+    assert boxes(both) == [(10, 10, 110, 90), (112, 10, 200, 90)]
+
+
+def test_a_grid_of_blobs():
+    values = sum(blob(x, y, 4) for x in range(20, 150, 20) for y in range(20, 90, 20))
+    assert len(boxes(values, 100)) == 28
+    assert len(boxes(values, 5)) == 5
+
+
+def test_one_blob_gives_one_box():
+    speckled = (blob(60, 50, 12) + 0.05) * np.abs(np.random.default_rng(0).normal(size=(100, 160)))
+    slanted = sum(blob(40 + step, 25 + step, 5) for step in range(50))
+    for values in (blob(40, 30) + blob(60, 30), speckled, slanted):
+        assert len(boxes(values)) == 1
+
+
+@pytest.mark.parametrize(
+    ("values", "size", "expected"),
+    [
+        (block((20, 10, 24, 14), (40, 60)), (10, 20), (17, 2, 27, 22)),
+        (block((10, 10, 50, 30), (40, 60)), (10, 10), (25, 15, 35, 25)),
+        (block((0, 0, 2, 2), (40, 60)), (10, 10), (0, 0, 10, 10)),
+        (2 * block((20, 10, 24, 14), (40, 60)) - 1, (10, 20), (17, 2, 27, 22)),
+    ],
+)
+def test_a_fixed_size_is_centred_where_positions_tie(values, size, expected):
+    assert boxes(values, **fixed(size))[0] == expected
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_fixed_size_is_the_best_window(seed):
+    values = np.random.default_rng(seed).integers(0, 2, (20, 30)) ** 3
+    x0, y0, x1, y1 = boxes(values, **fixed((7, 4)))[0]
+    assert values[y0:y1, x0:x1].sum() == sliding_window_view(values, (4, 7)).sum(axis=(2, 3)).max()
+
+
+@pytest.mark.parametrize("image_size", [None, (140, 140)])
+def test_forbidden_cells_stay_outside(image_size):
+    values = block()
+    values[:, 11:] = -np.inf
+    assert boxes(values, image_size=image_size)[0][2] <= (110 if image_size else 11)
+
+
+def test_stacks_give_a_result_for_each_map():
+    stack = np.stack([block(), np.zeros((14, 14)), block((0, 0, 3, 3))])
+    for shaped in (stack, stack[:, None], stack[..., None]):
+        found = [[match.box for match in result] for result in heatmap_boxes(shaped)]
+        assert found == [[(7, 2, 12, 6)], [], [(0, 0, 3, 3)]]
+
+
+def test_a_torch_tensor():
+    torch = pytest.importorskip("torch")
+    [[match]] = heatmap_boxes(torch.tensor(block()[None, None], requires_grad=True).bfloat16())
+    assert match.box == (7, 2, 12, 6)
+
+
+@pytest.mark.parametrize("value", [0, 0.7, -1, -np.inf])
+def test_a_constant_map_has_no_box(value, caplog):
+    assert boxes(np.full((14, 14), value), image_size=(640, 480)) == []
+    assert "constant, so it has no box" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "message"),
+    [
+        (np.where(block(), np.nan, 0), {}, "nan at row 2, column 7"),
+        (np.zeros((14, 14, 3)), {}, r"one channel.*\(14, 14, 3\)"),
+        (np.zeros((0, 4)), {}, "empty"),
+        (block(), {"crop": 0.9}, "needs the size"),
+        (block(), {"crop": 224, "image_size": (640, 480)}, "share of the shorter side"),
+        (block(), {"image_size": (640, 480), "min_size": (800, 20)}, "wider than the 640×480"),
+        (block(), {"k": 0}, "k must be"),
+    ],
+)
+def test_bad_input(values, options, message):
+    with pytest.raises(ValueError, match=message):
+        heatmap_boxes(values, **options)
