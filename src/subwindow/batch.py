@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from datetime import datetime
@@ -50,7 +50,7 @@ def detect_images(
     min_confidence: float | None = None,
     executor: Executor | None = None,
     journal: Journal | None = None,
-) -> Iterator[ImageResult]:
+) -> Generator[ImageResult, None, None]:
     """Detect in many images at once, and yield each result in order as soon as it is ready.
 
     An unreadable image is named in the log, and the rest go on.
@@ -72,8 +72,8 @@ def detect_images(
     if journal is not None:
         journal.start(f"{detector.fingerprint} {min_confidence}".encode())
     work = partial(_detect_file, detector, min_confidence)
-    for path, record in map_files(work, find_images(paths), executor, journal):
-        yield ImageResult(path) if record is None else _decode(path, record)
+    records = map_files(work, find_images(paths), executor, journal)
+    return (_decode(path, record) if record else ImageResult(path) for path, record in records)
 
 
 def common_folder(paths: Iterable[PathLike]) -> str:

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from subwindow.batch import ImageResult, common_folder, detect_images
-from subwindow.files import PathLike, replacing
+from subwindow.files import PathLike, refuse_overwrite, replacing
+from subwindow.images import find_images
 from subwindow.journal import journal_for
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def count_objects(
         Whether to replace a file that is not a table of counts.
     """
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    refuse_overwrite(output, find_images(paths))
     with (
         journal_for(output) as journal,
         counts_table(output, detector.classes, common_folder(paths), overwrite=overwrite) as write,

@@ -11,6 +11,14 @@ from subwindow.files import PathLike
 
 Stamp = tuple[int, int]
 
+SCHEMA = """
+    PRAGMA locking_mode = EXCLUSIVE;
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = NORMAL;
+    CREATE TABLE IF NOT EXISTS run (basis);
+    CREATE TABLE IF NOT EXISTS done (path PRIMARY KEY, size, modified, result);
+"""
+
 log = logging.getLogger(__name__)
 
 
@@ -63,27 +71,21 @@ class Journal:
 
 @contextmanager
 def journal_for(output: PathLike) -> Iterator[Journal]:
-    """Open the hidden journal beside `output`, and remove it when the block completes."""
+    """Open the hidden journal beside `output`. It outlasts the block only to resume from."""
     target = Path(output).resolve()
     path = target.with_name(f".{target.name}.unfinished")
     target.parent.mkdir(parents=True, exist_ok=True)
+    keep = True
     try:
         with closing(sqlite3.connect(path, timeout=1, isolation_level=None)) as database:
-            database.executescript(
-                """
-                PRAGMA locking_mode = EXCLUSIVE;
-                PRAGMA journal_mode = WAL;
-                PRAGMA synchronous = NORMAL;
-                CREATE TABLE IF NOT EXISTS run (basis);
-                CREATE TABLE IF NOT EXISTS done (path PRIMARY KEY, size, modified, result);
-                """
-            )
+            database.executescript(SCHEMA)
             journal = Journal(database)
             try:
                 yield journal
-            except KeyboardInterrupt:
-                log.info("stopped after %d images; run it again to resume", len(journal))
-                raise
+                keep = False
+            finally:
+                if keep := keep and len(journal) > 0:
+                    log.info("stopped after %d images; run it again to resume", len(journal))
     except sqlite3.OperationalError as error:
         busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
         raise OSError(
@@ -91,4 +93,6 @@ def journal_for(output: PathLike) -> Iterator[Journal]:
         ) from None
     except sqlite3.DatabaseError:
         raise ValueError(f"{path} is damaged; delete it to start this run afresh") from None
-    path.unlink(missing_ok=True)
+    finally:
+        if not keep:
+            path.unlink(missing_ok=True)

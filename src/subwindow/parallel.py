@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def ordered_map(
     function: Callable[[T], R], items: Iterable[T], executor: Executor | None = None
-) -> Iterator[R]:
+) -> Generator[R, None, None]:
     """Like `Executor.map`, but reading `items` only a bounded distance ahead of the results.
 
     The default executor has a thread for each core.
@@ -123,4 +123,4 @@ def _attempt(
     try:
         return path, stamp, work(absolute)
     except ValueError as error:
-        return path, stamp, str(error)
+        return path, stamp, str(error) if str(absolute) in str(error) else f"{absolute}: {error}"

@@ -1,6 +1,7 @@
 """`subwindow detect`: find and count a model's objects in images."""
 
 import os
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
@@ -65,7 +66,7 @@ def detect(
     scheduler
         The address of a Dask scheduler, whose workers see the images at the same paths.
     """
-    from subwindow.batch import common_folder, detect_images
+    from subwindow.batch import ImageResult, common_folder, detect_images
     from subwindow.counting import counts_table
     from subwindow.datasets import coco_results, yolo_labels
     from subwindow.detector import Detector
@@ -81,29 +82,23 @@ def detect(
         raise ValueError(f"there are no images in {', '.join(map(str, paths))}")
     for output in filter(None, [counts, coco]):
         refuse_overwrite(output, filter(None, [model, coco_ids, *images]))
+    if counts and counts == coco:
+        raise ValueError(f"--counts and --coco both name {counts}; give each its own file")
 
     with ExitStack() as stack:
         enter = stack.enter_context
         executor = enter(cluster(scheduler))
-        journal = enter(journal_for(counts)) if counts else None
+        journal = counts and enter(journal_for(counts))
         count = counts and enter(counts_table(counts, classes, root, overwrite=overwrite))
-        writers = (
-            [enter(coco_results(coco, classes, ids=coco_ids, overwrite=overwrite))] if coco else []
+        detected = detect_images(
+            detector, images, min_confidence=min_confidence, executor=executor, journal=journal
         )
-        writers += [enter(yolo_labels(yolo, classes, overwrite=overwrite))] if yolo else []
-        results = enter(
-            closing(
-                detect_images(
-                    detector,
-                    images,
-                    min_confidence=min_confidence,
-                    executor=executor,
-                    journal=journal,
-                )
-            )
-        )
+        results: Iterable[ImageResult] = enter(closing(detected))
         if drawn:
-            results = ordered_map(drawn.draw, results)
+            results = enter(closing(ordered_map(drawn.draw, results)))
+        to_coco = coco and enter(coco_results(coco, classes, ids=coco_ids, overwrite=overwrite))
+        to_yolo = yolo and enter(yolo_labels(yolo, classes, overwrite=overwrite))
+
         printer, status = BoxPrinter(json), 0
         for result in track(results, "Detecting", len(images)):
             if count:
@@ -113,6 +108,6 @@ def detect(
                 continue
             if json or not counts:
                 printer.print(result.path, found.xyxy, found.confidence, found.label)
-            for write in writers:
+            for write in filter(None, [to_coco, to_yolo]):
                 write(os.path.relpath(result.path, root), result.size, found)
     return status

@@ -15,7 +15,7 @@ def find(
     query: Path,
     /,
     *,
-    box: str | None = None,
+    box: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     k: Annotated[int, Parameter(name="-k")] = 10,
     json: Annotated[bool, Parameter(negative="")] = False,
     sheet: Path | None = None,

@@ -18,8 +18,13 @@ from subwindow.images import find_images
 from subwindow.journal import Journal, Stamp, journal_for, stamp_of
 from subwindow.parallel import map_files, ordered_map
 from subwindow.progress import track
-from subwindow.retrieval.codebook import BITS, Codebook
-from subwindow.retrieval.landmarks import Features, describe_features, image_landmarks
+from subwindow.retrieval.codebook import Codebook
+from subwindow.retrieval.landmarks import (
+    Features,
+    describe_features,
+    image_landmarks,
+    query_landmarks,
+)
 from subwindow.retrieval.postings import POSTING, as_pairs, pack
 from subwindow.retrieval.store import MAX_IMAGES, Entry, Run, Store, write_store
 
@@ -99,7 +104,9 @@ def _learn(
         sample |= {p: (wanted[p], found) for found, p in zip(results, wanted, strict=True) if found}
     each = SAMPLE_PER_IMAGE * SAMPLE_IMAGES // max(len(sample), 1)
     parts = [rng.permutation(found.descriptors)[:each] for _, (found, _) in sample.values()]
-    codebook = Codebook.fit(np.concatenate(parts or [np.zeros((1, BITS), np.float32)]))
+    if not parts:  # A blank picture has no descriptors either, but it tells their length.
+        parts = [query_landmarks(np.zeros((1, 1, 3), np.uint8), features).descriptors]
+    codebook = Codebook.fit(np.concatenate(parts))
     settings = {"extractor": describe_features(features), "learned_from": len(sample)}
     journal.start(_basis(codebook, settings))
     for path, (stamp, described) in sample.items():

@@ -180,5 +180,8 @@ def _is_whole(metadata: dict[str, str], arrays: Arrays) -> bool:
 def _crc32(settings: str, arrays: Arrays) -> str:
     crc = zlib.crc32(settings.encode())
     for name in sorted(arrays.keys() - {"postings", "checksums"}):
-        crc = zlib.crc32(arrays[name].data, crc)
+        array = arrays[name]
+        crc = zlib.crc32(
+            array.data, zlib.crc32(f"{name} {array.dtype} {array.shape}".encode(), crc)
+        )
     return str(crc)

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from subwindow import Index
+from subwindow.features import Sift
+from tests.collection import Watched, texture, write_textures
+
+
+def source_of(index, seed):
+    return index.find(texture(seed), (40, 20, 140, 100), k=1)[0].path.name
+
+
+def test_an_update_reads_only_new_and_changed_images_and_drops_deleted_ones(tmp_path):
+    photos, output = tmp_path / "photos", tmp_path / "i"
+    paths = write_textures(photos, range(5))
+    Index.build(photos, output)
+    paths[1].unlink()
+    Image.fromarray(texture(70)).save(paths[2])
+    write_textures(photos, [9])
+    with Watched() as executor:
+        index = Index.build(photos, output, executor=executor)
+    assert executor.jobs == 2
+    names = ["00.png", "02.png", "03.png", "04.png", "09.png"]
+    assert [path.name for path in index.paths] == names
+    assert [source_of(index, seed) for seed in (0, 70, 3, 4, 9)] == names
+    assert index.find(texture(2))[0].score < index.find(texture(3))[0].score / 10
+
+
+def test_other_folders_are_added_and_other_names_for_a_folder_are_not(tmp_path, monkeypatch):
+    first, second = write_textures(tmp_path / "a", [0]), write_textures(tmp_path / "b", [1])
+    (tmp_path / "link").symlink_to("a")
+    Index.build(tmp_path / "a", tmp_path / "i")
+    monkeypatch.chdir(tmp_path / "b")
+    assert Index.build([".", "../link"], "../i").paths == first + second
+
+
+@pytest.mark.parametrize("earlier", [0, 8])
+def test_an_interrupted_run_leaves_the_index_whole_and_resumes(tmp_path, earlier):
+    paths, output = write_textures(tmp_path / "photos", range(54)), tmp_path / "i"
+    if earlier:
+        Index.build(paths[:earlier], output)
+    before = earlier and output.read_bytes()
+    with Watched(limit=51 - earlier) as executor, pytest.raises(KeyboardInterrupt):
+        Index.build(paths, output, executor=executor)
+    assert output.read_bytes() == before if earlier else not output.exists()
+    with Watched() as executor:
+        index = Index.build(paths, output, executor=executor)
+    assert executor.jobs == 3
+    assert [source_of(index, seed) for seed in (0, 30, 53)] == ["00.png", "30.png", "53.png"]
+    assert {path.name for path in tmp_path.iterdir()} == {"photos", "i"}
+
+
+def test_words_learned_from_one_image_are_learned_again_for_many(tmp_path):
+    paths = write_textures(tmp_path, range(10))
+    few = Index.build(paths[:1], tmp_path / "i").store.codebook.centres.shape[1]
+    assert Index.build(paths, tmp_path / "i").store.codebook.centres.shape[1] > 5 * few
+
+
+def test_unreadable_images_are_named_and_featureless_ones_are_kept(tmp_path, caplog):
+    Image.new("RGB", (1, 1)).save(tmp_path / "dot.png")
+    Image.new("RGB", (3000, 2)).save(tmp_path / "line.png")
+    (tmp_path / "torn.jpg").write_bytes(b"\xff\xd8\xff")
+    index = Index.build(tmp_path, tmp_path / "i")
+    assert (len(index), index.skipped) == (2, [tmp_path / "torn.jpg"])
+    assert caplog.text.count("torn.jpg") == 1
+    assert index.find(texture(0)) == []
+    write_textures(tmp_path, [0])
+    assert source_of(Index.build(tmp_path, tmp_path / "i"), 0) == "00.png"
+
+
+def test_an_absent_collection_does_not_empty_the_index(tmp_path):
+    write_textures(tmp_path / "drive", [0])
+    Index.build(tmp_path / "drive", tmp_path / "i")
+    (tmp_path / "drive").rename(tmp_path / "unplugged")
+    with pytest.raises(ValueError, match="drive does not exist"):
+        Index.build(tmp_path / "drive", tmp_path / "i")
+    assert len(Index.open(tmp_path / "i")) == 1
+
+
+@pytest.mark.parametrize("name", ["00.png", "empty", "folder"])
+def test_what_is_not_an_index_is_not_overwritten(tmp_path, name):
+    write_textures(tmp_path, [0])
+    (tmp_path / "empty").touch()
+    (tmp_path / "folder").mkdir()
+    with pytest.raises(ValueError, match="exists and is not an index"):
+        Index.build(tmp_path, tmp_path / name)
+
+
+class Patches:
+    name, stride = "patches", 8
+
+    def __call__(self, image):
+        rows, columns = image.shape[0] // 8, image.shape[1] // 8
+        cells = image[: rows * 8, : columns * 8, 0].reshape(rows, 8, columns, 8).swapaxes(1, 2)
+        return cells[:, :, ::2, ::2].reshape(rows, columns, 16).astype(np.float32)
+
+
+def test_the_detectors_extractors_serve_and_are_recorded(tmp_path):
+    write_textures(tmp_path, range(4))
+    Index.build(tmp_path, tmp_path / "i", features=Sift(stride=8))
+    index = Index.open(tmp_path / "i")
+    assert index.features.stride == 8
+    assert source_of(index, 2) == "02.png"
+    with pytest.raises(ValueError, match="holds sift features"):
+        Index.build(tmp_path, tmp_path / "i", features="dinov2")
+
+
+def test_a_users_extractor_has_to_be_passed_again(tmp_path):
+    write_textures(tmp_path, range(4))
+    Index.build(tmp_path, tmp_path / "i", features=Patches())
+    with pytest.raises(ValueError, match="extractor 'patches'"):
+        Index.open(tmp_path / "i")
+    assert Index.open(tmp_path / "i", features=Patches()).find(texture(1))[0].path.name == "01.png"

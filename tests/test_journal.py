@@ -1,0 +1,49 @@
+import subprocess
+import sys
+
+import pytest
+
+from subwindow.journal import journal_for
+
+KILLED = """
+import os, pathlib, sys
+from subwindow.journal import journal_for
+with journal_for(sys.argv[1]) as journal:
+    journal.start(b"basis")
+    journal.put(pathlib.Path("a.png"), (1, 2), b"result")
+    os._exit(9)
+"""
+
+
+@pytest.mark.parametrize(("basis", "expected"), [(b"basis", b"result"), (b"another", None)])
+def test_a_result_survives_a_kill_while_its_file_and_basis_hold(
+    tmp_path, monkeypatch, basis, expected
+):
+    monkeypatch.chdir(tmp_path)
+    assert subprocess.run([sys.executable, "-c", KILLED, "out"], check=False).returncode == 9
+    with journal_for("out") as journal:
+        journal.start(basis)
+        assert journal.get(tmp_path / "a.png", (1, 2)) == expected
+        assert journal.get(tmp_path / "a.png", (1, 3)) is None
+    assert not list(tmp_path.iterdir())
+
+
+def test_two_runs_cannot_write_one_output(tmp_path):
+    with (
+        journal_for(tmp_path / "out"),
+        pytest.raises(OSError, match="another run is writing it"),
+        journal_for(tmp_path / "out"),
+    ):
+        pass
+
+
+def test_a_damaged_journal_is_named(tmp_path):
+    (tmp_path / ".out.unfinished").write_bytes(b"rubbish" * 100)
+    with pytest.raises(ValueError, match="unfinished is damaged"), journal_for(tmp_path / "out"):
+        pass
+
+
+def test_a_run_that_fails_before_any_result_leaves_nothing(tmp_path):
+    with pytest.raises(KeyError), journal_for(tmp_path / "out"):
+        raise KeyError
+    assert not list(tmp_path.iterdir())
