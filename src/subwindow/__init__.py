@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from subwindow.batch import ImageResult as ImageResult
     from subwindow.batch import detect_images as detect_images
     from subwindow.boxes import Detections as Detections
+    from subwindow.cluster import connect as connect
     from subwindow.counting import count_objects as count_objects
     from subwindow.datasets import read_dataset as read_dataset
     from subwindow.detector import Detector as Detector
@@ -52,6 +53,7 @@ _HOMES = {
     "average_precision": "metrics",
     "best_box": "locate",
     "best_boxes": "locate",
+    "connect": "cluster",
     "contact_sheet": "report.sheet",
     "count_objects": "counting",
     "dense_sift": "features",

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,9 +16,10 @@ from subwindow.journal import Journal, Stamp, stamp_of
 
 T = TypeVar("T")
 R = TypeVar("R")
+# A file, its stamp unless the result is an old one, and the result or the reason for none.
+Outcome = tuple[Path, Stamp | None, bytes | str]
 
 JOBS_IN_FLIGHT = 256
-CONNECT_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -43,13 +45,14 @@ def map_files(
 
     A file on which `work` raises ValueError is named in the log, and its result is None.
     """
+    attempt = partial(_attempt, work)
 
-    def start(pool: Executor, path: Path) -> Future[tuple[Path, Stamp | None, bytes | str]]:
+    def start(pool: Executor, path: Path) -> Future[Outcome]:
         stamp = stamp_of(path)
         if journal is None or (result := journal.get(path, stamp)) is None:
             # Workers on a cluster have another working directory.
-            return pool.submit(_attempt, work, path, path.absolute(), stamp)
-        remembered: Future[tuple[Path, Stamp | None, bytes | str]] = Future()
+            return pool.submit(attempt, path, path.absolute(), stamp)
+        remembered: Future[Outcome] = Future()
         remembered.set_result((path, None, result))
         return remembered
 
@@ -62,30 +65,6 @@ def map_files(
                 if journal is not None and stamp is not None:
                     journal.put(path, stamp, result)
                 yield path, result
-
-
-@contextmanager
-def cluster(address: str | None) -> Iterator[Executor | None]:
-    """The executor of the Dask scheduler at `address`; without one, None, for local threads."""
-    if address is None:
-        yield None
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ImportError(
-            "--scheduler needs the dask extra: run `pip install '.[dask]'` in subwindow's folder"
-        ) from None
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except OSError:
-        raise OSError(
-            f"no Dask scheduler answers at {address}; start one with `dask scheduler`"
-        ) from None
-    with client:
-        if not client.nthreads():
-            log.info("waiting for a worker; start one with `dask worker %s`", address)
-        yield client.get_executor(pure=False)
 
 
 def usable_cores() -> int:
@@ -117,9 +96,7 @@ def _in_order(futures: Iterable[Future[R]]) -> Iterator[R]:
             future.cancel()
 
 
-def _attempt(
-    work: Callable[[Path], bytes], path: Path, absolute: Path, stamp: Stamp
-) -> tuple[Path, Stamp, bytes | str]:
+def _attempt(work: Callable[[Path], bytes], path: Path, absolute: Path, stamp: Stamp) -> Outcome:
     try:
         return path, stamp, work(absolute)
     except ValueError as error:

@@ -37,7 +37,7 @@ def detect(
 
     ```
     subwindow detect raccoon.safetensors photo.jpg
-    subwindow detect raccoon.safetensors photos/ --pictures boxed/ --json > boxes.jsonl
+    subwindow detect raccoon.safetensors photos/ --pictures boxed/
     subwindow detect cells.safetensors slides/ --counts counts.csv
     ```
 
@@ -67,11 +67,12 @@ def detect(
         The address of a Dask scheduler, whose workers see the images at the same paths.
     """
     from subwindow.batch import ImageResult, common_folder, detect_images
+    from subwindow.cluster import connect
     from subwindow.counting import counts_table
     from subwindow.datasets import coco_results, yolo_labels
     from subwindow.detector import Detector
     from subwindow.journal import journal_for
-    from subwindow.parallel import cluster, ordered_map
+    from subwindow.parallel import ordered_map
     from subwindow.report.annotated import AnnotatedPictures
 
     detector = Detector.load(model)
@@ -87,8 +88,8 @@ def detect(
 
     with ExitStack() as stack:
         enter = stack.enter_context
-        executor = enter(cluster(scheduler))
-        journal = counts and enter(journal_for(counts))
+        executor = enter(connect(scheduler))
+        journal = enter(journal_for(counts)) if counts else None
         count = counts and enter(counts_table(counts, classes, root, overwrite=overwrite))
         detected = detect_images(
             detector, images, min_confidence=min_confidence, executor=executor, journal=journal
@@ -96,8 +97,11 @@ def detect(
         results: Iterable[ImageResult] = enter(closing(detected))
         if drawn:
             results = enter(closing(ordered_map(drawn.draw, results)))
-        to_coco = coco and enter(coco_results(coco, classes, ids=coco_ids, overwrite=overwrite))
-        to_yolo = yolo and enter(yolo_labels(yolo, classes, overwrite=overwrite))
+        writers = []
+        if coco:
+            writers.append(enter(coco_results(coco, classes, ids=coco_ids, overwrite=overwrite)))
+        if yolo:
+            writers.append(enter(yolo_labels(yolo, classes, overwrite=overwrite)))
 
         printer, status = BoxPrinter(json), 0
         for result in track(results, "Detecting", len(images)):
@@ -108,6 +112,6 @@ def detect(
                 continue
             if json or not counts:
                 printer.print(result.path, found.xyxy, found.confidence, found.label)
-            for write in filter(None, [to_coco, to_yolo]):
+            for write in writers:
                 write(os.path.relpath(result.path, root), result.size, found)
     return status

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from subwindow.parallel import cluster
+from subwindow.cluster import connect
 
 
 def index(
@@ -40,6 +40,6 @@ def index(
     """
     from subwindow.retrieval.index import Index
 
-    with cluster(scheduler) as executor:
+    with connect(scheduler) as executor:
         built = Index.build(paths, output, features=features, executor=executor)
     return 1 if built.skipped else 0

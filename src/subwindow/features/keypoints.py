@@ -46,7 +46,7 @@ class Keypoints:
 
     def __call__(self, image: NDArray[np.uint8], count: int) -> Landmarks:
         """The `count` features of an RGB image that are likeliest to survive shrinking it."""
-        grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+        grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
         grey, zoom = resize_to_area(grey, min(self.pixels, grey.size * MAX_ZOOM**2))
         sift = cv2.SIFT.create(0, 3, self.contrast, 15, 1.6, cv2.CV_8U, True)
         found, histograms = sift.detectAndCompute(np.pad(grey, MARGIN, mode="edge"), None)

@@ -99,8 +99,8 @@ def _learn(
     while wanted := {
         path: stamp_of(path) for path in islice(shuffled, SAMPLE_IMAGES - len(sample))
     }:
-        results = ordered_map(partial(_describe_if_useful, features), wanted, executor)
-        results = track(results, "Learning visual words", len(wanted))
+        jobs = ordered_map(partial(_describe_if_useful, features), wanted, executor)
+        results = track(jobs, "Learning visual words", len(wanted))
         sample |= {p: (wanted[p], found) for found, p in zip(results, wanted, strict=True) if found}
     each = SAMPLE_PER_IMAGE * SAMPLE_IMAGES // max(len(sample), 1)
     parts = [rng.permutation(found.descriptors)[:each] for _, (found, _) in sample.values()]
@@ -146,9 +146,10 @@ def _encode_file(features: Features, codebook: Codebook, path: Path) -> bytes:
 
 def _encode(codebook: Codebook, described: Described) -> bytes:
     landmarks, size = described
-    words, signatures = (column[:, 0] for column in codebook.encode(landmarks.descriptors))
+    nearest, signatures = codebook.encode(landmarks.descriptors)
+    words = nearest[:, 0]
     order = np.argsort(words, kind="stable")
-    postings = as_pairs(pack(landmarks, signatures, size)[order])
+    postings = as_pairs(pack(landmarks, signatures[:, 0], size)[order])
     return save({"size": np.array(size), "words": words[order].astype("u2"), "postings": postings})
 
 

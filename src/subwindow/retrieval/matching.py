@@ -48,15 +48,15 @@ def _scan(
     signatures: NDArray[np.uint64],
 ) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
     """The feature, row and distance of each match; and the sum of each word's postings."""
-    found = [(0, 0, 0)][:0]
+    found = [0][:0]  # An empty list whose type Numba can tell.
     sums = np.zeros(words.shape, np.uint64)
     for feature, rank in np.ndindex(words.shape):
         word, signature, total = words[feature, rank], signatures[feature, rank], np.uint64(0)
-        for row in range(int(starts[word]), int(starts[word + 1])):
+        for row in range(np.int64(starts[word]), np.int64(starts[word + 1])):
             total += pairs[row, 0] + pairs[row, 1]
             bits = _count_bits(pairs[row, 0] ^ signature)
             if bits <= MAX_BITS:
-                found.append((feature, np.int64(row), bits))
+                found.extend((feature, row, bits))
         sums[feature, rank] = total
     return np.array(found, np.int64).reshape(-1, 3), sums
 

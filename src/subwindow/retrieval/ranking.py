@@ -42,7 +42,8 @@ class Candidates:
 
     def matches(self, candidate: int) -> Matches:
         """The matches with one image."""
-        return Matches(*(column[self._rows(candidate)] for column in self._matches))
+        rows, (features, postings, weights) = self._rows(candidate), self._matches
+        return Matches(features[rows], postings[rows], weights[rows])
 
     def search(self, candidate: int) -> BranchAndBound:
         """Begin the search of one image."""
