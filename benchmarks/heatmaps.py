@@ -2,7 +2,8 @@
 
     python benchmarks/heatmaps.py DATA
 
-DATA holds raccoon/ (datitran/raccoon_dataset, as train/ and test/). Needs the `deep` extra.
+DATA holds raccoon/ (datitran/raccoon_dataset, as train/ and test/) and coco128/ (in YOLO form).
+Needs the `deep` extra.
 The maps come from two networks that never saw a box: ResNet-50's class activation for its top
 class, and DINOv2's attention from the class token.
 """
@@ -77,33 +78,51 @@ def whole_image(values, size):
 
 
 def overlaps(locate, maps):
-    return np.array([iou(locate(values, each.size), each.xyxy).max() for each, values in maps])
+    return np.array(
+        [iou(locate(values, each.size), each.xyxy).max(initial=0) for each, values in maps]
+    )
+
+
+def figures(locate, maps):
+    found = overlaps(locate, maps)
+    return f"{found.mean():.2f} / {np.mean(found >= 0.5):.0%}"
+
+
+def milliseconds(locate, maps):
+    start = time.process_time()
+    overlaps(locate, maps)
+    return f"{1000 * (time.process_time() - start) / len(maps):.1f}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    folder = parser.parse_args().data / "raccoon"
+    data = parser.parse_args().data
     cv2.setNumThreads(1)
-    print("| map | method | mean IoU | IoU ≥ 0.5 | CPU ms |\n|---|---|---|---|---|")
-    for name, load in (("ResNet-50 CAM, 7×7", class_activation), ("DINOv2, 16×16", attention)):
+    print("Mean IoU / share of images with IoU 0.5, against the nearest true box\n")
+    print("| map | method | raccoon test | coco128 | CPU ms |\n|---|---|---|---|---|")
+    for name, load in (("CAM", class_activation), ("attention", attention)):
         heatmap = load()
-        train, test = (list(cases(heatmap, folder / split)) for split in ("train", "test"))
+        train, test, coco = (
+            list(cases(heatmap, data / part))
+            for part in ("raccoon/train", "raccoon/test", "coco128")
+        )
         tuned = max(THRESHOLDS, key=lambda level: overlaps(largest_component(level), train).mean())
         for method, locate in {
             "`heatmap_boxes`": ours,
             "component at 20%": largest_component(0.2),
             "component at Otsu's level": largest_component(None),
-            f"component at {tuned:.0%}, tuned on true boxes": largest_component(tuned),
+            f"component at {tuned:.0%}, tuned on raccoon train": largest_component(tuned),
             "the whole image": whole_image,
         }.items():
-            overlaps(locate, test)  # warms up
-            start = time.process_time()
-            found = overlaps(locate, test)
-            each = 1000 * (time.process_time() - start) / len(test)
-            print(
-                f"| {name} | {method} | {found.mean():.2f} | {np.mean(found >= 0.5):.0%} | {each:.1f} |"
+            row = (
+                name,
+                method,
+                figures(locate, test),
+                figures(locate, coco),
+                milliseconds(locate, test),
             )
+            print(f"| {' | '.join(row)} |")
 
 
 if __name__ == "__main__":

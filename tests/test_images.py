@@ -3,6 +3,7 @@ import struct
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageOps
 
 from subwindow.images import find_images, image_size, read_image, read_pixels, to_rgb8
@@ -65,6 +66,17 @@ def test_deep_pixels_are_scaled_and_keep_their_contrast(tmp_path, suffix, colour
     cv2.imwrite(tmp_path / f"a.{suffix}", deep[..., ::-1] if colour else deep[..., 0])
     assert np.array_equal(read_pixels(tmp_path / f"a.{suffix}"), deep)
     assert np.array_equal(read_image(tmp_path / f"a.{suffix}"), expected)
+
+
+@pytest.mark.parametrize("planes", ["contig", "separate"])
+def test_deep_colour_tiffs_in_either_layout_are_upright(tmp_path, planes):
+    deep = RGB.astype(np.uint16) * 16
+    stored = deep.transpose(2, 0, 1) if planes == "separate" else deep
+    tags = [(274, "H", 1, 6)]
+    tifffile.imwrite(
+        tmp_path / "a.tif", stored, photometric="rgb", planarconfig=planes, extratags=tags
+    )
+    assert np.array_equal(read_pixels(tmp_path / "a.tif"), np.rot90(deep, -1))
 
 
 def test_arrays_of_any_type_and_a_given_range():

@@ -72,8 +72,7 @@ def image_size(path: PathLike) -> tuple[int, int]:
     """The upright ``(width, height)`` of an image file, from its header."""
     with open_image(path) as picture:
         width, height = picture.size
-        swapped, _, _ = _turn(picture)
-    return (height, width) if swapped else (width, height)
+        return (height, width) if _orientation(picture) in (5, 6, 7, 8) else (width, height)
 
 
 def is_image(path: Path) -> bool:
@@ -112,36 +111,47 @@ def open_image(path: PathLike) -> Iterator[Image.Image]:
         raise ValueError(f"{path} cannot be read: {reason}") from error
 
 
-def _turn(picture: Image.Image) -> tuple[bool, int, int]:
-    """How to make a picture upright; also refuses a stack, whose header says as much."""
+def _orientation(picture: Image.Image) -> Any:
+    """The EXIF orientation that decoded pixels will have. Refuses a stack of pages."""
     # A phone's JPEG (MPO) carries previews and depth maps as further frames.
     if picture.format != "MPO" and getattr(picture, "is_animated", False):
         raise ValueError("it is a stack of several pages; save each as an image of its own")
     # TIFF decoders turn the picture themselves; PNG's own getexif would decode every pixel.
     exif: Any = {} if picture.format == "TIFF" else Image.Image.getexif(picture)
-    return _UPRIGHT.get(exif.get(ExifTags.Base.Orientation), (False, 1, 1))
+    return exif.get(ExifTags.Base.Orientation)
+
+
+def _turned(pixels: NDArray[Any], orientation: Any) -> NDArray[Any]:
+    swapped, down, across = _UPRIGHT.get(orientation, (False, 1, 1))
+    return (pixels.swapaxes(0, 1) if swapped else pixels)[::down, ::across]
 
 
 def _decode(picture: Image.Image) -> NDArray[Any]:
-    swapped, down, across = _turn(picture)
+    orientation = _orientation(picture)
     if _is_deep_colour(picture):
         pixels = _decode_deep_colour(picture)
     elif picture.mode in ("RGB", "L", "F") or picture.mode.startswith("I"):
         pixels = np.asarray(picture)
     else:
         pixels = np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
-    return (pixels.swapaxes(0, 1) if swapped else pixels)[::down, ::across]
+    return _turned(pixels, orientation)
 
 
-def _is_deep_colour(picture: Image.Image) -> bool:
-    tiles = getattr(picture, "tile", None)
-    if not (tiles and getattr(picture, "filename", None) and picture.format in ("PNG", "TIFF")):
+def _is_deep_colour(picture: Any) -> bool:
+    if picture.mode not in ("RGB", "RGBA") or not getattr(picture, "filename", None):
         return False
-    return picture.mode in ("RGB", "RGBA") and ";16" in str(tiles[0].args)
+    if picture.format == "TIFF":
+        return 16 in picture.tag_v2[ExifTags.Base.BitsPerSample]
+    return picture.format == "PNG" and ";16" in str(picture.tile)
 
 
 def _decode_deep_colour(picture: Any) -> NDArray[Any]:
     """Pillow keeps only the high byte of 16-bit colour, which would flatten 12-bit data."""
+    if picture.format == "TIFF" and picture.tag_v2.get(ExifTags.Base.PlanarConfiguration) == 2:
+        import tifffile  # OpenCV scrambles separate planes, and tifffile has no LZW
+
+        orientation = picture.tag_v2.get(ExifTags.Base.Orientation)
+        return _turned(np.moveaxis(tifffile.imread(picture.filename), 0, -1), orientation)
     import cv2
 
     flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION

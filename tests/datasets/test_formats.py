@@ -141,7 +141,7 @@ def test_the_same_box_in_every_form(read, case):
     ("name", "content"),
     [
         ("a.xml", voc()),
-        ("a.xml", ""),
+        ("a.xml", "<annotation/>"),
         ("a.txt", ""),
         ("a.json", labelme()),
         ("x.json", coco() | {"annotations": []}),
@@ -223,6 +223,7 @@ def test_cvat_tracks_label_their_frames(tmp_path):
             '<!DOCTYPE a [<!ENTITY e "cat">]><annotation>&e;</annotation>',
             "declares XML entities",
         ),
+        ("a.xml", "", "a.xml is blank"),
         ("x.json", "{", "x.json is not valid JSON"),
         ("x.json", "[" * 100_000, "x.json is not valid JSON"),
         ("x.json", coco(category_id=3), "x.json: an annotation has category_id 3"),

@@ -17,8 +17,10 @@ MAX_YAML_BYTES = 2**20
 def read_xml(path: Path) -> Element:
     """The root element, with every tag in lower case and without its namespace."""
     content = read_bytes(path, MAX_MARKUP_BYTES).lstrip()
+    if not content:
+        raise ValueError(f"{path} is blank; an image without objects takes <annotation/>")
     try:
-        root: Element = ElementTree.fromstring(content or b"<annotation/>")
+        root: Element = ElementTree.fromstring(content)
     except DefusedXmlException:
         raise ValueError(f"{path} declares XML entities, which are not expanded") from None
     except (ParseError, ValueError, LookupError) as error:

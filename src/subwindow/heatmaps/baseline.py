@@ -24,9 +24,12 @@ def choose_baseline(values: NDArray[Any]) -> float:
     levels = edges[:-1]
 
     running = np.cumsum(counts[: _otsu(counts, levels)])
-    floor, background = levels[np.searchsorted(running, running[-1] * np.array([0.05, 0.5]))]
+    quantiles = running[-1] * np.array([0.05, 0.5, 0.8])
+    floor, background, upper = levels[np.searchsorted(running, quantiles)]
     heights = (levels - background) / (1 - background)
-    noise = min(0.5, 2 * (background - floor) / (1 - background))
+    # Noise spreads both ways. A long upper tail is rather the faint parts of objects.
+    spread = (background - floor) ** 2 / max(background - floor, upper - background, 1 / _BINS)
+    noise = min(0.5, 2 * spread / (1 - background))
     raised = heights > max(0.1, noise)
     flatness = np.average(heights[raised], weights=counts[raised])  # 1 for a plateau
     margin = max(noise, flatness**3 / 2)

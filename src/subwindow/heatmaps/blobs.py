@@ -13,8 +13,9 @@ from subwindow.search.budget import Match
 Map = NDArray[Any]
 Constraints = dict[str, Any]  # keywords of best_boxes
 
-VALLEY_DEPTH = 0.65  # a valley is clear when its `_depth` is at most this
-RIPPLE = 0.2  # of the highest peak
+# A valley is clear when its floor is at most these shares of its rim, in height and in mass.
+VALLEY_HEIGHT, VALLEY_MASS = 0.65, 0.35
+RIPPLE = 0.2  # of the highest peak; lower dips are only the texture of an object's faint parts
 SPECK = 0.02  # a blob with less than this share of the first one's mass gets no box
 _SEARCHES_PER_BOX = 4
 
@@ -94,37 +95,46 @@ def _wall_off_valley(cells: Map, above: Map, smallest: tuple[float, float]) -> b
     """Forbid the deepest clear valley that crosses a box, and say whether there was one."""
     across, column = _valley(above, smallest[0])
     down, row = _valley(above.T, smallest[1])
-    if min(across, down) > VALLEY_DEPTH:
+    if min(across, down) > VALLEY_HEIGHT or not _mass_is_parted(above):
         return False
     cells[np.s_[:, column] if across <= down else np.s_[row, :]] = -np.inf
     return True
 
 
 def _valley(above: Map, smallest: float) -> tuple[float, int]:
-    """The depth and place of the deepest valley among the columns."""
-    mass = above.sum(axis=0)
-    before = np.cumsum(mass) - mass
-    lighter_side = np.minimum(before, mass.sum() - before - mass)
-    place = np.arange(len(mass))
-    usable = (lighter_side > SPECK * mass.sum()) & (np.minimum(place, place[::-1]) >= smallest)
-    depth = np.where(usable, _depth(above.max(axis=0)), 1)
+    """The depth and place of the deepest valley among the columns' highest values."""
+    depth = _depths(above.max(axis=0), above.sum(axis=0), RIPPLE)
+    place = np.arange(len(depth))
+    depth[np.minimum(place, place[::-1]) < smallest] = 1
     # The middle of a flat floor leaves both blobs room for a box of the smallest size.
     floor = np.flatnonzero(depth == depth.min())
     return float(depth.min()), int(floor[len(floor) // 2])
 
 
-def _depth(profile: Map) -> Map:
+def _mass_is_parted(above: Map) -> bool:
+    """Whether some row, column or diagonal holds little of the mass. Noise seldom does that."""
+    rows, columns = np.indices(above.shape, sparse=True)
+    for lines in (rows + 0 * columns, columns + 0 * rows, columns + rows, columns + rows[::-1]):
+        mass = np.bincount(lines.ravel(), above.ravel())
+        if _depths(mass, mass, ripple=0).min() <= VALLEY_MASS:
+            return True
+    return False
+
+
+def _depths(profile: Map, mass: Map, ripple: float) -> Map:
     """Each value as a share of its rim, the lower of the highest values on its two sides.
 
-    Values count up to `RIPPLE` higher, so that dips in the low parts of an object stay shallow.
+    It is 1 where a side holds only a speck of the mass.
     """
     # The rougher a profile, the more it is smoothed: gaps between speckles are no valleys.
     roughness = np.abs(np.diff(profile)).sum() / profile.sum()
     reach = int(roughness * len(profile) / 16)
     smooth = np.convolve(profile, np.ones(2 * reach + 1), "same")
     rim = np.minimum(np.maximum.accumulate(smooth), np.maximum.accumulate(smooth[::-1])[::-1])
-    floor = smooth + np.minimum(smooth, RIPPLE * smooth.max())
-    return np.asarray(np.divide(floor, rim, out=np.ones(len(profile)), where=rim > 0))
+    floor = smooth + np.minimum(smooth, ripple * smooth.max())
+    before = np.cumsum(mass) - mass
+    between_blobs = np.minimum(before, mass.sum() - before - mass) > SPECK * mass.sum()
+    return np.asarray(np.divide(floor, rim, out=np.ones(len(profile)), where=between_blobs))
 
 
 def _is_fringe(above: Map, box: Box, taken: list[Box]) -> bool:

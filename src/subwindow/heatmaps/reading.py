@@ -71,9 +71,9 @@ def _read_table(path: Path) -> NDArray[np.float64]:
     lines = [
         (number, line)
         for number, line in enumerate(read_text(path).replace('"', "").splitlines(), start=1)
-        if line.strip(" \t,;|") and not line.startswith("#")
+        if line.strip(" \t,;|") and not line.startswith("# ")
     ]
-    last = lines[-1][1] if lines else ""
+    last = next((line for _, line in reversed(lines) if re.search(r"\d", line)), "")
     separator = next((each for each in ";\t|," if each in last), None)
 
     rows: list[NDArray[np.float64]] = []

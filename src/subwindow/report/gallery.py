@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from subwindow.boxes import Detections, Floats, area, intersection
+from subwindow.boxes import Detections, Floats, overlap
 from subwindow.datasets import Sample
 from subwindow.images import read_image
 from subwindow.metrics import Kind, Mistake
 from subwindow.report.pictures import BLUE, draw_boxes, draw_map
+
+Panel = tuple[str, Image.Image]  # a description and a picture
 
 PANEL = (400, 300)
 _GREY = (170, 170, 170)
@@ -27,24 +29,37 @@ class Scene:
         self._truth, self._found, self._evidence = truth, found, evidence
         self._photo = Image.fromarray(read_image(truth.path))
 
-    def overview(self, max_classes: int) -> list[tuple[str, Image.Image]]:
-        """The whole image, then the evidence for the classes in it, each with a description."""
+    def overview(self, max_classes: int) -> list[Panel]:
+        """The whole image, then the evidence for the classes in it."""
+        found, truth = self._found, self._truth
         whole = np.array([0, 0, *self._photo.size], dtype=float)
-        names = list(dict.fromkeys([*self._found.label.tolist(), *self._truth.label.tolist()]))
-        return [("boxes", self._boxes(whole, self._found))] + [
-            self._tinted(whole, name, self._found[self._found.label == name])
-            for name in (names or list(self._evidence))[:max_classes]
-        ]
+        photo = _crop(self._photo, whole)
+        names = list(dict.fromkeys([*found.label.tolist(), *truth.label.tolist()]))
+        panels = [("boxes", self._outlined(photo, whole, np.ones_like(truth.ignored), found))]
+        for name in (names or list(self._evidence))[:max_classes]:
+            boxes = _placed(found.xyxy[found.label == name], whole)
+            panels.append(
+                (f"evidence for {name}", draw_boxes(self._tinted(photo, whole, name), boxes))
+            )
+        return panels
 
-    def close_up(self, mistake: Mistake) -> list[tuple[str, Image.Image]]:
-        """The surroundings of one error, and the evidence there for its class."""
-        wrong = Detections(
-            mistake.box[None], np.array([mistake.confidence]), np.array([mistake.label])
-        )
+    def close_up(self, mistake: Mistake) -> list[Panel]:
+        """One error with the true boxes that it concerns, and the evidence there."""
         if mistake.kind is Kind.MISSED:
-            wrong = self._found[self._found.label == mistake.label]
+            concerned = (self._truth.xyxy == mistake.box).all(axis=1)
+            wrong = Detections.empty()
+        else:
+            concerned = overlap(mistake.box, self._truth.xyxy)[0] > 0.2
+            wrong = Detections(
+                mistake.box[None], np.array([mistake.confidence]), np.array([mistake.label])
+            )
         window = self._window_around(mistake.box)
-        return [("boxes", self._boxes(window, wrong)), self._tinted(window, mistake.label, wrong)]
+        photo = _crop(self._photo, window)
+        tinted = self._tinted(photo, window, mistake.label)
+        return [
+            (text, self._outlined(panel, window, concerned, wrong))
+            for text, panel in (("boxes", photo), (f"evidence for {mistake.label}", tinted))
+        ]
 
     def _window_around(self, box: Floats) -> Floats:
         """A window of the panel's shape, as far as the image allows, centred on the box."""
@@ -55,19 +70,19 @@ class Scene:
         corner = np.clip((box[:2] + box[2:] - extent) / 2, 0, size - extent)
         return np.concatenate([corner, corner + extent])
 
-    def _boxes(self, window: Floats, found: Detections) -> Image.Image:
-        truth, panel = self._truth, _crop(self._photo, window)
-        for which, color in ((truth.ignored, _GREY), (~truth.ignored, BLUE)):
+    def _outlined(
+        self, panel: Image.Image, window: Floats, shown: NDArray[np.bool_], found: Detections
+    ) -> Image.Image:
+        truth = self._truth
+        for which, color in ((shown & truth.ignored, _GREY), (shown & ~truth.ignored, BLUE)):
             panel = draw_boxes(panel, _placed(truth.xyxy[which], window), color=color)
-        found = found[intersection(found.xyxy, window)[:, 0] > area(found.xyxy) / 2]
         captions = [f"{n} {c:.2f}" for n, c in zip(found.label, found.confidence, strict=True)]
         few = len(found) <= _MAX_CAPTIONS
         return draw_boxes(panel, _placed(found.xyxy, window), captions if few else None)
 
-    def _tinted(self, window: Floats, name: str, found: Detections) -> tuple[str, Image.Image]:
-        whole = _placed(np.array([[0, 0, *self._photo.size]]), window)[0]
-        panel = draw_map(_crop(self._photo, window).convert("L"), self._evidence[name], whole)
-        return f"evidence for {name}", draw_boxes(panel, _placed(found.xyxy, window))
+    def _tinted(self, panel: Image.Image, window: Floats, name: str) -> Image.Image:
+        whole = _placed(np.array([[0, 0, *self._photo.size]]), window)
+        return draw_map(panel.convert("L"), self._evidence[name], whole)
 
 
 def _zoom(window: Floats) -> float:

@@ -18,7 +18,7 @@ from subwindow.files import PathLike, replacing
 from subwindow.metrics import RECALLS, ClassScore, Kind, Mistake, find_mistakes
 from subwindow.parallel import ordered_map
 from subwindow.progress import track
-from subwindow.report.gallery import Scene
+from subwindow.report.gallery import Panel, Scene
 from subwindow.report.summary import HEADER, summary_note, summary_rows
 from subwindow.report.text import printable
 
@@ -201,7 +201,7 @@ def _curve(name: str, score: ClassScore) -> Element:
     return _tag("figure", _tag("figcaption", _tag("b", name), f" AP@.5 {score.ap50:.3f}"), plot)
 
 
-def _figure(panels: list[tuple[str, Image.Image]], caption: str) -> Element:
+def _figure(panels: list[Panel], caption: str) -> Element:
     pictures = [_tag("img", src=_embedded(each), alt=text, title=text) for text, each in panels]
     described = "; ".join([caption, *(text for text, _ in panels[1:] if len(panels) > 2)])
     return _tag("figure", _tag("div", *pictures), _tag("figcaption", described))

@@ -31,7 +31,7 @@ def draw_boxes(
         return picture
     # Strokes grow with the picture, but must not bury small objects.
     typical_side = float(np.sqrt(np.median(area(boxes))))
-    stroke = max(1, round(min(max(picture.size) / 280, typical_side / 14)))
+    stroke = max(1, round(min(max(picture.size) / 240, typical_side / 14)))
     letters = max(11, round(min(max(picture.size) / 42, typical_side / 4)))
     draw = ImageDraw.Draw(picture)
     corners = boxes.round().astype(int).tolist()
@@ -53,14 +53,18 @@ def draw_map(
 ) -> Image.Image:
     """Tint a copy of a picture with a map that spans `region`, by default the whole picture."""
     picture = _as_picture(rgb)
-    x0, y0, x1, y1 = (
-        (0, 0, *picture.size) if region is None else as_boxes(region)[0].round().astype(int)
-    )
+    spanned = as_boxes((0, 0, *picture.size) if region is None else region)[0].round()
+    shown = spanned.clip(0, picture.size * 2)
+    x0, y0, x1, y1 = shown.astype(int).tolist()
     finite = values[np.isfinite(values)].astype(np.float64)
     low, high = (finite.min(), finite.max()) if finite.size else (0, 0)
     levels = (np.clip(values, low, high) - low) * (255 / ((high - low) or 1))
     heat = Image.fromarray(levels.astype(np.uint8))
-    heat = heat.resize((max(1, x1 - x0), max(1, y1 - y0)), Image.Resampling.BILINEAR)
+    # In a close-up the region reaches far beyond the picture: enlarge only the part that shows.
+    part = (
+        (shown - np.tile(spanned[:2], 2)) / np.tile(spanned[2:] - spanned[:2], 2) * (heat.size * 2)
+    )
+    heat = heat.resize((x1 - x0, y1 - y0), Image.Resampling.BILINEAR, tuple(part))
     stops = np.linspace(0, 255, len(_HEAT))
     palette = np.column_stack([np.interp(np.arange(256), stops, channel) for channel in _HEAT.T])
     heat.putpalette(palette.astype(np.uint8).tobytes())
