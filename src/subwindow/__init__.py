@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from subwindow.baselines import exhaustive as exhaustive
+    from subwindow.baselines import gradient_ascent as gradient_ascent
+    from subwindow.baselines import sliding_window as sliding_window
     from subwindow.batch import ImageResult as ImageResult
     from subwindow.batch import detect_images as detect_images
     from subwindow.boxes import Detections as Detections
@@ -24,17 +27,38 @@ if TYPE_CHECKING:
     from subwindow.locate import best_box as best_box
     from subwindow.locate import best_boxes as best_boxes
     from subwindow.metrics import average_precision as average_precision
+    from subwindow.quality.check import check_bound as check_bound
+    from subwindow.quality.custom import Quality as Quality
+    from subwindow.quality.histogram import ChiSquare as ChiSquare
+    from subwindow.quality.histogram import Intersection as Intersection
+    from subwindow.quality.prior import Prior as Prior
+    from subwindow.quality.pyramid import Pyramid as Pyramid
+    from subwindow.quality.pyramid import pyramid_counts as pyramid_counts
     from subwindow.quality.sum import BagOfWords as BagOfWords
     from subwindow.quality.sum import Sum as Sum
     from subwindow.quality.sum import WeightedPoints as WeightedPoints
+    from subwindow.report.animation import animate_search as animate_search
     from subwindow.report.pictures import draw_boxes as draw_boxes
     from subwindow.report.sheet import contact_sheet as contact_sheet
     from subwindow.retrieval.hit import Hit as Hit
     from subwindow.retrieval.index import Index as Index
+    from subwindow.search.boxset import BoxSet as BoxSet
     from subwindow.search.budget import Match as Match
 
 # Public names and their modules, imported on first use so that `import subwindow` is instant.
 _HOMES = {
+    "animate_search": "report.animation",
+    "BoxSet": "search.boxset",
+    "ChiSquare": "quality.histogram",
+    "Intersection": "quality.histogram",
+    "Prior": "quality.prior",
+    "Pyramid": "quality.pyramid",
+    "pyramid_counts": "quality.pyramid",
+    "Quality": "quality.custom",
+    "check_bound": "quality.check",
+    "exhaustive": "baselines",
+    "sliding_window": "baselines",
+    "gradient_ascent": "baselines",
     "BagOfWords": "quality.sum",
     "Detections": "boxes",
     "Detector": "detector",

@@ -33,6 +33,11 @@ def jitable(function: F) -> F:
     return cast(F, register_jitable(**JITABLE)(function))
 
 
+def reordering(function: F) -> F:
+    """As `jitable`, but sums may be added in any order, so that they can be vectorised."""
+    return cast(F, register_jitable(**JITABLE, fastmath={"reassoc", "nnan", "nsz"})(function))
+
+
 @cache
 def _source_digest(folder: Path) -> str:
     package = Path(__file__).parent

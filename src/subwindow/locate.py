@@ -57,8 +57,13 @@ def best_box(
     match = _finish(search, quality, space, _budget(max_evaluations, max_seconds))
     if match is None:
         raise ValueError("every box that meets the constraints holds a forbidden (-inf) cell")
-    if given is not quality and max_size is None and area is None:
-        _warn_of_heatmap(search, quality, match)
+    unlimited = given is not quality and max_size is None and area is None
+    if unlimited and isinstance(search, Sweep) and search.unsigned:
+        warnings.warn(
+            "the map has no negative values, so the best box holds all of its mass; "
+            "heatmap_boxes subtracts a baseline first",
+            stacklevel=2,
+        )
     return match
 
 
@@ -108,8 +113,10 @@ def best_boxes(
     space = BoxSpace(quality.size, limits, max_overlap=float(max_overlap))
     budget = _budget(max_evaluations, max_seconds)
     matches: list[Match] = []
+    search = None
     while k is None or len(matches) < k:
-        match = _finish(_begin(quality, space, floor, bound), quality, space, budget)
+        search = _begin(quality, space, floor, bound, search)
+        match = _finish(search, quality, space, budget)
         if match is None:
             break
         matches.append(match)
@@ -126,9 +133,11 @@ def _budget(evaluations: float | None, seconds: float | None) -> Budget | None:
     return Budget(*(math.inf if value is None else value for value in (evaluations, seconds)))
 
 
-def _begin(quality: BaseQuality, space: BoxSpace, floor: float, bound: str) -> Search:
+def _begin(
+    quality: BaseQuality, space: BoxSpace, floor: float, bound: str, previous: Search | None = None
+) -> Search:
     if bound == "auto":
-        return quality.search(space, floor)
+        return quality.search(space, floor, previous)
     if bound != "textbook" or not isinstance(quality, Sum):
         raise ValueError(f'bound must be "auto" or, for a sum, "textbook", but got {bound!r}')
     return BranchAndBound(quality.bounded()._replace(tight=False), space, floor, quality.rounding)
@@ -157,15 +166,3 @@ def _finish(
     # Differences of integrals are good enough to rank boxes, but the score comes from the data.
     score = search.score if isinstance(search, Sweep) else quality.score(box)
     return Match(box, score, gap, search.evaluations)
-
-
-def _warn_of_heatmap(search: Search, quality: BaseQuality, match: Match) -> None:
-    # Only a map whose best box is worth no more than the whole needs a second look.
-    if isinstance(search, Sweep) and match.score > search.total * (1 + 1e-9):
-        return
-    if isinstance(quality, Sum) and match.score > 0 and quality.scores.min() >= 0:
-        warnings.warn(
-            "the map has no negative values, so the best box holds all of its mass; "
-            "heatmap_boxes subtracts a baseline first",
-            stacklevel=3,
-        )

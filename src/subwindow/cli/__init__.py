@@ -1,8 +1,10 @@
 """The command line: one thin module per command, imported only when it runs."""
 
+import io
 import logging
 import os
 import sys
+import warnings
 
 from cyclopts import App
 
@@ -25,6 +27,11 @@ def main(arguments: list[str] | None = None) -> int:
         app.command(f"subwindow.cli.{target}", name=name)
     logging.basicConfig(format="%(message)s", force=True)
     logging.getLogger("subwindow").setLevel(logging.INFO)
+    # Pillow warns of large photographs and odd EXIF, both of which the image reader handles.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = app(arguments)
         sys.stdout.flush()

@@ -48,15 +48,18 @@ class BaseQuality(ABC):
     def _score(self, box: Box) -> float:
         return from_python(self.bounded()).score(box, -math.inf)
 
-    def search(self, space: BoxSpace, floor: float) -> Search:
-        """Begin a search for the best box that scores above ``floor``."""
+    def search(self, space: BoxSpace, floor: float, previous: Search | None = None) -> Search:
+        """Begin a search for the best box that scores above ``floor``.
+
+        ``previous`` is the search that found the last taken box, in case its work can be reused.
+        """
         return BranchAndBound(self.bounded(), space, floor, self.rounding)
 
     def __add__(self, other: "BaseQuality | float") -> "BaseQuality":
         if isinstance(other, BaseQuality):
             if other.size != self.size:
                 raise ValueError(f"qualities of sizes {self.size} and {other.size} cannot be added")
-            return self._plus(other)
+            return self._merge(other) or other._merge(self) or Plus(self, other)
         if not isinstance(other, Real):
             return NotImplemented
         if not math.isfinite(other):
@@ -75,8 +78,9 @@ class BaseQuality(ABC):
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def _plus(self, other: "BaseQuality") -> "BaseQuality":
-        return Plus(self, other)
+    def _merge(self, other: "BaseQuality") -> "BaseQuality | None":
+        """The sum with another quality, if that has a better bound than the two apart."""
+        return None
 
     def _affine(self, factor: float, constant: float) -> "BaseQuality":
         return Affine(self, factor, constant)

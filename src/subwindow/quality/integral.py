@@ -11,6 +11,7 @@ from subwindow.quality.maps import read_only, reject_non_finite
 from subwindow.search.boxset import Box, BoxSet, Range, lengths
 
 Table = NDArray[np.float64]
+Slopes = tuple[float, float, float, float]
 
 # A negative cell this many powers of two beyond all the others is a mask.
 MASK_GAP = 8
@@ -41,49 +42,55 @@ class Integrals(NamedTuple):
 
         Where that is not low enough, the tighter bound.
         """
-        smallest, largest = boxes.smallest, boxes.largest
-        offset = self.constant
-        if self.mask_value < 0:
-            area = (largest[2] - largest[0]) * (largest[3] - largest[1])
-            masked = max(box_sum(self.masks, smallest), box_sum(self.masks, largest) - area + 1)
-            if masked > 0:
-                offset += masked * self.mask_value
-        losses = box_sum(self.signed, smallest) - box_sum(self.positive, smallest)
-        value = box_sum(self.positive, largest) + losses + offset
+        losses = box_sum(self.signed, boxes.smallest) - box_sum(self.positive, boxes.smallest)
+        value = box_sum(self.positive, boxes.largest) + losses + _offset(self, boxes)
         if self.highest < 0:
             cells = lengths(boxes.x0, boxes.x1)[0] * lengths(boxes.y0, boxes.y1)[0]
             value = min(value, cells * self.highest + self.constant)
         if self.tight and value > floor:
-            value = min(value, _tight_bound(self.signed, self.positive, boxes) + offset)
+            value = min(value, tight_bound(self, boxes, (0.0, 0.0, 0.0, 0.0)))
         return value
 
 
 @jitable
-def _tight_bound(signed: Table, positive: Table, boxes: BoxSet) -> float:
+def tight_bound(self: Integrals, boxes: BoxSet, slopes: Slopes) -> float:
     """Move each side of the largest box inwards on its own, as far as pays.
 
     That drops the corners twice. They are added back at their positive mass, the only slack.
+    Each coordinate also earns its slope for every step above the low end of its range.
     """
     x0, y0, x1, y1 = boxes.largest
     value = (
-        _best_difference(signed, boxes.y0, x0, x1)
-        + _best_difference(signed, boxes.y1, x1, x0)
-        + _best_difference(signed.T, boxes.x0, y0, y1)
-        + _best_difference(signed.T, boxes.x1, y1, y0)
-        - box_sum(signed, boxes.largest)
+        _best_difference(self.signed.T, boxes.x0, y0, y1, slopes[0])
+        + _best_difference(self.signed, boxes.y0, x0, x1, slopes[1])
+        + _best_difference(self.signed.T, boxes.x1, y1, y0, slopes[2])
+        + _best_difference(self.signed, boxes.y1, x1, x0, slopes[3])
+        - box_sum(self.signed, boxes.largest)
     )
     for xs in (boxes.x0, boxes.x1):
         for ys in (boxes.y0, boxes.y1):
-            value += box_sum(positive, (xs[0], ys[0], xs[1], ys[1]))
-    return value
+            value += box_sum(self.positive, (xs[0], ys[0], xs[1], ys[1]))
+    return value + _offset(self, boxes)
 
 
 @jitable
-def _best_difference(table: Table, rows: Range, plus: int, minus: int) -> float:
+def _best_difference(table: Table, rows: Range, plus: int, minus: int, slope: float) -> float:
     best = -math.inf
-    for row in range(rows[0], rows[1] + 1):
-        best = max(best, table[row, plus] - table[row, minus])
+    for step in range(rows[1] - rows[0] + 1):
+        row = rows[0] + step
+        best = max(best, table[row, plus] - table[row, minus] + slope * step)
     return best
+
+
+@jitable
+def _offset(self: Integrals, boxes: BoxSet) -> float:
+    """The constant, less the masks that every box of a set holds."""
+    if self.mask_value == 0:
+        return self.constant
+    x0, y0, x1, y1 = boxes.largest
+    unmasked = (x1 - x0) * (y1 - y0) - box_sum(self.masks, boxes.largest)
+    masked = max(box_sum(self.masks, boxes.smallest), 1 - unmasked)
+    return self.constant + masked * self.mask_value if masked > 0 else self.constant
 
 
 @jitable

@@ -66,11 +66,3 @@ def check_weights(weights: NDArray[Any], forbidding: bool = False) -> NDArray[np
         i = int(np.argmin(usable))
         raise ValueError(f"weight {i} is {weights[i]}, which cannot be summed")
     return weights.astype(np.float64, copy=False)
-
-
-def ranks(coordinates: Indices, length: int) -> Indices:
-    """For each line ``0..length``, how many distinct coordinates lie before it.
-
-    Scores change only where there are points, so tables need no other rows or columns.
-    """
-    return np.searchsorted(np.unique(coordinates), np.arange(length + 1))

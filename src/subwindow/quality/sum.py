@@ -9,9 +9,12 @@ from subwindow.quality.base import ROUNDING, BaseQuality
 from subwindow.quality.integral import Integrals, integrate
 from subwindow.quality.maps import as_map, check_size
 from subwindow.quality.points import as_cells, as_words, check_weights, linear_model, per_point
+from subwindow.quality.prior import Prior
+from subwindow.quality.regularized import Regularized
 from subwindow.quality.sweep.search import Sweep
 from subwindow.search.boxset import Box
-from subwindow.search.budget import Search
+from subwindow.search.budget import Budget, Search
+from subwindow.search.loop import BranchAndBound
 from subwindow.search.space import BoxSpace
 
 
@@ -48,19 +51,17 @@ class Sum(BaseQuality):
         x0, y0, x1, y1 = box
         return float(self.scores[y0:y1, x0:x1].sum(dtype=np.float64)) + self.constant
 
-    def search(self, space: BoxSpace, floor: float) -> Search:
-        scores = self.scores
-        if len(space.taken):
-            if space.max_overlap > 0:
-                return super().search(space, floor)
-            scores = scores.copy(order="K")
-            for x0, y0, x1, y1 in space.taken.tolist():
-                scores[y0:y1, x0:x1] = -np.inf
-        return Sweep(scores, self.constant, space.limits, floor)
+    def search(self, space: BoxSpace, floor: float, previous: Search | None = None) -> Search:
+        if previous is None:
+            return Sweep(self.scores, self.constant, space.limits, floor)
+        sweep = previous.sweep if isinstance(previous, _Overlapping) else previous
+        assert isinstance(sweep, Sweep)
+        sweep.forbid(space.taken[-1].tolist())
+        return _Overlapping(self, space, sweep) if space.max_overlap > 0 else sweep
 
-    def _plus(self, other: BaseQuality) -> BaseQuality:
+    def _merge(self, other: BaseQuality) -> BaseQuality | None:
         if not isinstance(other, Sum):
-            return super()._plus(other)
+            return Regularized(self, other) if isinstance(other, Prior) else None
         scores = np.add(self.scores, other.scores, dtype=np.float64)
         return Sum(scores, self.constant + other.constant)
 
@@ -70,6 +71,16 @@ class Sum(BaseQuality):
             scores = scores.astype(np.float64)
             np.multiply(scores, factor, out=scores, where=scores > -np.inf)
         return Sum(scores, factor * self.constant + constant)
+
+
+class _Overlapping(BranchAndBound):
+    """The sweep settles the boxes that avoid all taken ones; this searches those that do not."""
+
+    def __init__(self, quality: Sum, space: BoxSpace, sweep: Sweep) -> None:
+        Budget().spend(sweep)
+        touching = space._replace(must_touch=True)
+        super().__init__(quality.bounded(), touching, sweep.score, quality.rounding, sweep.box)
+        self.sweep = sweep
 
 
 class WeightedPoints(Sum):

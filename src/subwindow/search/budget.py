@@ -59,13 +59,14 @@ class Budget:
 
     def spend(self, search: Search) -> None:
         """Advance the search until it ends or the budget does."""
-        now = time.perf_counter()
-        deadline, pace = now + self.seconds, search.first_slice
+        pace = search.first_slice
+        search.advance(int(pace if pace < self.evaluations else max(1, self.evaluations)))
+        start = now = time.perf_counter()  # only now, as the first slice may have compiled
         while search.ceiling > -math.inf:
-            left = self.evaluations - search.evaluations
-            if search.box and (left <= 0 or now >= deadline):
+            evaluations, seconds = self.evaluations - search.evaluations, start + self.seconds - now
+            if search.box and (evaluations <= 0 or seconds <= 0):
                 return
-            search.advance(int(min(pace, left if left > 0 else 1 + search.evaluations // 8)))
+            search.advance(int(min(pace, max(1, evaluations))))
             before, now = now, time.perf_counter()
-            target = min(SLICE_SECONDS, max(deadline - now, SLICE_SECONDS / 50))
+            target = min(SLICE_SECONDS, max(seconds / 2, SLICE_SECONDS / 50))
             pace = max(1, int(pace * min(4, target / (now - before + 1e-9))))

@@ -1,6 +1,7 @@
 """Limits on a box's width, height, aspect and area, in exact integer arithmetic."""
 
 import math
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -56,6 +57,14 @@ def allowed_widths(limits: Limits, heights: Range) -> Range:
     return least, min(limits.max_width, by_aspect, limits.max_area // low)
 
 
+def allowed_sizes(limits: Limits) -> Iterator[Size]:
+    """Every allowed ``(width, height)``, shortest first."""
+    for height in range(limits.min_height, limits.max_height + 1):
+        least, most = allowed_widths(limits, (height, height))
+        for width in range(least, most + 1):
+            yield width, height
+
+
 def limits_for(
     size: Size,
     min_size: Pair | None = None,
@@ -104,8 +113,7 @@ def _limits(
         math.ceil(min(areas[0], width * height + 1)),
         int(min(areas[1], width * height)),
     )
-    widths = (allowed_widths(limits, (h, h)) for h in range(limits.min_height, height + 1))
-    if not any(low <= high for low, high in widths):
+    if not any(allowed_sizes(limits)):
         given = {"min_size": min_size, "max_size": max_size, "aspect": aspect, "area": area}
         named = " and ".join(f"{name} {_show(pair)}" for name, pair in given.items() if pair)
         raise ValueError(f"no box in {the_map} meets {named}")

@@ -100,18 +100,24 @@ def _compiled_branch_and_bound(
 class BranchAndBound:
     """A `Search` for the best box that scores above ``floor``.
 
-    ``rounding`` is the absolute error that the quality's bounds may carry.
+    ``rounding`` is the absolute error that the quality's bounds may carry. ``box`` is one that is
+    known to score ``floor``, and stands if none beats it.
     """
 
     first_slice = 64
 
     def __init__(
-        self, quality: Bounded, space: BoxSpace, floor: float = -math.inf, rounding: float = 0.0
+        self,
+        quality: Bounded,
+        space: BoxSpace,
+        floor: float = -math.inf,
+        rounding: float = 0.0,
+        box: Box | None = None,
     ) -> None:
         self._quality, self._space, self._queue = quality, space, Queue.empty()
         self._loop = _compiled_branch_and_bound if is_compilable(quality) else branch_and_bound
-        self._best = Best((0, 0, 0, 0), float(floor), math.inf, float(rounding))
-        self.box: Box | None = None
+        self._best = Best(box or (0, 0, 0, 0), float(floor), math.inf, float(rounding))
+        self.box = box
         self.score, self.ceiling, self.evaluations = self._best.score, math.inf, 0
 
     @property

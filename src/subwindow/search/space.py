@@ -18,6 +18,7 @@ class BoxSpace(NamedTuple):
     limits: Limits
     taken: NDArray[np.int64] = np.empty((0, 4), np.int64)
     max_overlap: float = 0.0
+    must_touch: bool = False  # leave out the boxes that overlap no taken box at all
 
     def without(self, boxes: Sequence[Box]) -> "BoxSpace":
         return self._replace(taken=np.array(boxes, np.int64).reshape(-1, 4))
@@ -42,6 +43,7 @@ def restrict(space: BoxSpace, boxes: BoxSet) -> BoxSet:
     x0, x1 = _clip(boxes.x0, boxes.x1, widths)
     heights = allowed_widths(transposed(space.limits), lengths(x0, x1))
     y0, y1 = _clip(boxes.y0, boxes.y1, heights)
+    touches = False
     for i in range(len(space.taken)):
         left, right = space.taken[i, 0], space.taken[i, 2]
         top, bottom = space.taken[i, 1], space.taken[i, 3]
@@ -50,7 +52,8 @@ def restrict(space: BoxSpace, boxes: BoxSet) -> BoxSet:
         smaller = min((right - left) * (bottom - top), (x_in + x_out) * (y_in + y_out))
         if x_in * y_in > 0 and x_in * y_in / smaller > space.max_overlap:
             return BoxSet((1, 0), y0, x1, y1)
-    return BoxSet(x0, y0, x1, y1)
+        touches |= x0[0] < right and left < x1[1] and y0[0] < bottom and top < y1[1]
+    return BoxSet(x0 if touches or not space.must_touch else (1, 0), y0, x1, y1)
 
 
 @jitable

@@ -6,41 +6,84 @@ rows. The map is at least sixteen columns wide; its last chunk of columns overla
 
 import math
 
+import numpy as np
+
 from subwindow.jit import jitable
 from subwindow.quality.sweep.lanes import (
     LANES,
     Array,
     Lanes,
+    highest,
     load,
     load_column,
     maximum,
     splat,
     store,
+    total,
 )
 
 
 @jitable
-def summarize(scores: Array, sums: Array, peaks: Array) -> None:
-    """For each band and column, find the sum, and the peak: the best non-empty run of rows."""
+def summarize(scores: Array, band: int, sums: Array, peaks: Array) -> float:
+    """Find each column's sum in a band, and its peak: its best non-empty run of rows.
+
+    Returns the highest peak.
+    """
     height, width = scores.shape
-    zero = splat(0.0)
-    for band in range(len(sums)):
-        for chunk in range(0, width, LANES):
-            x = min(chunk, width - LANES)
-            total = run = zero
-            peak = splat(-math.inf)
-            for y in range(band * LANES, min((band + 1) * LANES, height)):
-                cells = load(scores, y, x)
-                total, run = total + cells, maximum(run, zero) + cells
-                peak = maximum(peak, run)
-            store(sums, band, x, total)
-            store(peaks, band, x, peak)
+    zero, best = splat(0.0), splat(-math.inf)
+    for chunk in range(0, width, LANES):
+        x = min(chunk, width - LANES)
+        net = run = zero
+        peak = splat(-math.inf)
+        for y in range(band * LANES, min((band + 1) * LANES, height)):
+            cells = load(scores, y, x)
+            net, run = net + cells, maximum(run, zero) + cells
+            peak = maximum(peak, run)
+        store(sums, band, x, net)
+        store(peaks, band, x, peak)
+        best = maximum(best, peak)
+    return highest(best)
 
 
 @jitable
-def add_row(core: Array, rows: Array, y: int, factor: float) -> None:
+def pool(rows: Array, y: int, pooled: Array) -> tuple[float, float]:
+    """Shrink a row eightfold without lowering any run. Returns its sum and its positive mass.
+
+    Sixteen columns with sum S and positive mass P become P, S - 2P, P: a run gains S in crossing
+    them, and P if it ends among them. Neighbouring P merge.
+    """
+    zero, row_sum, mass, gain = splat(0.0), 0.0, 0.0, 0.0
+    whole, tiles = rows.shape[1] // LANES, pooled.shape[1] // 2
+    for tile in range(tiles):
+        before = gain
+        if tile < whole:
+            columns = load(rows, y, tile * LANES)
+            net, gain = total(columns), total(maximum(columns, zero))
+        else:
+            net = gain = 0.0
+            for x in range(tile * LANES, rows.shape[1]):
+                net, gain = net + rows[y, x], gain + max(rows[y, x], 0.0)
+        pooled[y, 2 * tile], pooled[y, 2 * tile + 1] = before + gain, net - 2 * gain
+        row_sum, mass = row_sum + net, mass + gain
+    pooled[y, 2 * tiles] = gain
+    return row_sum, mass
+
+
+@jitable
+def any_negative(scores: Array) -> bool:
+    for y in range(len(scores)):
+        found = False
+        for x in range(scores.shape[1]):
+            found |= scores[y, x] < 0
+        if found:
+            return True
+    return False
+
+
+@jitable
+def add_row(core: Array, rows: Array, y: int) -> None:
     for x in range(len(core)):
-        core[x] += factor * rows[y, x]
+        core[x] += rows[y, x]
 
 
 @jitable
@@ -49,10 +92,10 @@ def sum_rows(core: Array, scores: Array, sums: Array, y0: int, y1: int) -> None:
     core.fill(0.0)
     while y0 < y1:
         if y0 % LANES == 0 and y0 + LANES <= y1:
-            add_row(core, sums, y0 // LANES, 1.0)
+            add_row(core, sums, y0 // LANES)
             y0 += LANES
         else:
-            add_row(core, scores, y0, 1.0)
+            add_row(core, scores, y0)
             y0 += 1
 
 
@@ -61,10 +104,10 @@ def edge_strip(strip: Array, scores: Array, y: int, step: int, block: Array) -> 
     """Fill lane ``i`` with the ``i + 1`` rows from ``y`` on, going down (+1) or up (-1)."""
     for chunk in range(0, len(strip), LANES):
         x = min(chunk, len(strip) - LANES)
-        total = splat(0.0)
+        rows = splat(0.0)
         for lane in range(LANES):
-            total = total + _cells(scores, y + step * lane, x)
-            store(block, lane, 0, total)
+            rows = rows + _cells(scores, y + step * lane, x)
+            store(block, lane, 0, rows)
         _transpose(strip, x, block)
 
 
@@ -88,13 +131,10 @@ def window_strip(strip: Array, scores: Array, y: int, height: int, block: Array)
 
 
 @jitable
-def grow_strip(strip: Array, lane: int, rows: Array, openers: Array, y: int) -> None:
-    """Add a row to the lanes before ``lane``, open that lane with a row, and clear the next."""
+def grow_strip(strip: Array, rows: Array, y: int) -> None:
+    """Add a row to every lane."""
     for x in range(len(strip)):
-        store(strip, x, 0, load(strip, x, 0) + splat(rows[y, x]))
-        strip[x, lane] = openers[y, x]
-        if lane + 1 < LANES:
-            strip[x, lane + 1] = 0.0
+        store(strip, x, 0, load(strip, x, 0) + splat(np.float64(rows[y, x])))
 
 
 @jitable

@@ -1,8 +1,8 @@
-"""Sixteen float64 values that kernels treat as one.
+"""Sixteen floats that kernels treat as one.
 
 The sweep carries sixteen running sums through a loop. They must stay in vector registers, which
 no loop over arrays persuades the compiler to do. LLVM lowers these types for any processor.
-Nothing here checks an index.
+Nothing here checks an index, and every array is two-dimensional, in C order.
 """
 
 import operator
@@ -12,98 +12,142 @@ from typing import Any, Protocol, cast
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
 LANES = 16
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_INDEX = ir.IntType(32)
-
 Array = NDArray[Any]
 
 
 class Lanes(Protocol):
     def __add__(self, other: "Lanes") -> "Lanes": ...
+    def __sub__(self, other: "Lanes") -> "Lanes": ...
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    pass
+    def __init__(self, element: Any) -> None:
+        super().__init__(f"Lanes[{element}]")
+        self.element = element
 
 
-_lanes = _LanesType("Lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_INDEX = ir.IntType(32)
+# Maximum is one instruction only if there is no NaN. Such maps are refused on their sums alone.
+_ORDERED = ("nnan", "nsz")
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, row: Any, column: Any) -> Any:
+def _vector(element: Any) -> Any:
+    return ir.VectorType(ir.DoubleType() if element == types.float64 else ir.FloatType(), LANES)
+
+
+register_model(_LanesType)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, _vector(kind.element))
+)
+
+
+def _llvm(builder: Any, name: str, result: Any, arguments: Any, flags: tuple[str, ...] = ()) -> Any:
+    bits = 64 if arguments[-1].type.element == ir.DoubleType() else 32
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f{bits}")
+    return builder.call(function, arguments, fastmath=flags)
+
+
+def _pointer(context: Any, builder: Any, kind: Any, array: Any, *index: Any) -> Any:
     view = context.make_array(kind)(context, builder, array)
-    return cgutils.get_item_pointer(context, builder, kind, view, [row, column])
+    return cgutils.get_item_pointer(context, builder, kind, view, index)
 
 
 def _splat(typing: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_VECTOR(None), arguments[0], _INDEX(0))
+        first = builder.insert_element(_vector(value)(None), arguments[0], _INDEX(0))
         return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
 
-    return _lanes(types.float64), emit
+    return _LanesType(value)(value), emit
 
 
-def _load(typing: Any, array: Any, row: Any, column: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        stored = ir.VectorType(context.get_data_type(array.dtype), LANES)
-        pointer = builder.bitcast(
-            _address(context, builder, array, *arguments), stored.as_pointer()
-        )
-        values = builder.load(pointer, align=1)
-        return values if stored == _VECTOR else builder.fpext(values, _VECTOR)
+def _loader(element: Any) -> Callable[[Array, int, int], Lanes]:
+    def load(typing: Any, array: Any, row: Any, column: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            first = _pointer(context, builder, array, *arguments)
+            values = builder.load(
+                builder.bitcast(first, _vector(array.dtype).as_pointer()), align=1
+            )
+            convert = builder.fpext if element == types.float64 else builder.fptrunc
+            return convert(values, _vector(element))
 
-    return _lanes(array, types.intp, types.intp), emit
+        return _LanesType(element)(array, types.intp, types.intp), emit
+
+    return cast(Callable[[Array, int, int], Lanes], intrinsic(load))
 
 
 def _load_column(typing: Any, array: Any, column: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        top = _address(context, builder, array, arguments[0], cgutils.intp_t(0), arguments[1])
-        values = _VECTOR(None)
+        top = _pointer(context, builder, array, arguments[0], cgutils.intp_t(0), arguments[1])
+        values = _vector(array.dtype)(None)
         for lane in range(LANES):
             value = builder.load(builder.gep(top, [_INDEX(lane * LANES)]))
             values = builder.insert_element(values, value, _INDEX(lane))
         return values
 
-    return _lanes(array, types.intp), emit
+    return _LanesType(array.dtype)(array, types.intp), emit
 
 
 def _store(typing: Any, array: Any, row: Any, column: Any, values: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = _address(context, builder, array, *arguments[:3])
-        builder.store(arguments[3], builder.bitcast(pointer, _VECTOR.as_pointer()), align=1)
+        first = _pointer(context, builder, array, *arguments[:3])
+        builder.store(arguments[3], builder.bitcast(first, arguments[3].type.as_pointer()), align=1)
 
-    return types.void(array, types.intp, types.intp, values), emit
+    return types.void(array, types.intp, types.intp, _LanesType(array.dtype)), emit
 
 
 def _maximum(typing: Any, first: Any, second: Any) -> Any:
+    return first(first, first), lambda _, to, __, x: _llvm(to, "maxnum", x[0].type, x, _ORDERED)
+
+
+def _magnitude(typing: Any, values: Any) -> Any:
+    return values(values), lambda _, to, __, x: _llvm(to, "fabs", x[0].type, x)
+
+
+def _multiply_add(typing: Any, first: Any, second: Any, third: Any) -> Any:
+    return first(first, first, first), lambda _, to, __, x: _llvm(to, "fmuladd", x[0].type, x)
+
+
+def _total(typing: Any, values: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+        zero = arguments[0].type.element(-0.0)
+        return _llvm(builder, "vector.reduce.fadd", zero.type, [zero, *arguments], ("reassoc",))
 
-    return _lanes(first, second), emit
-
-
-def _add(typing: Any, first: Any, second: Any) -> Any:
-    return _lanes(first, second), lambda context, builder, signature, pair: builder.fadd(*pair)
+    return values.element(values), emit
 
 
-splat = cast(Callable[[float], Lanes], intrinsic(_splat))
+def _highest(typing: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _llvm(builder, "vector.reduce.fmax", arguments[0].type.element, arguments, _ORDERED)
+
+    return values.element(values), emit
+
+
+def _define_operator(symbol: Any, instruction: str) -> None:
+    def result(first: Any, second: Any) -> Any:
+        return first if isinstance(first, _LanesType) and first == second else None
+
+    type_callable(symbol)(lambda context: result)
+    lower = lower_builtin(symbol, _LanesType, _LanesType)
+    lower(lambda context, builder, signature, pair: getattr(builder, instruction)(*pair))
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+
+splat = cast(Callable[[Any], Lanes], intrinsic(_splat))
 """One value in every lane."""
-load = cast(Callable[[Array, int, int], Lanes], intrinsic(_load))
-"""``array[row, column : column + LANES]`` of a float32 or float64 array in C order."""
+load, load_float32 = _loader(types.float64), _loader(types.float32)
+"""``array[row, column : column + LANES]``, in float64 or float32."""
 load_column = cast(Callable[[Array, int], Lanes], intrinsic(_load_column))
-"""``array[:, column]`` of a square float64 array with a row for each lane."""
+"""``array[:, column]`` of a square array with a row for each lane."""
 store = cast(Callable[[Array, int, int, Lanes], None], intrinsic(_store))
-"""``array[row, column : column + LANES] = values``, in float64."""
+"""``array[row, column : column + LANES] = values``."""
 maximum = cast(Callable[[Lanes, Lanes], Lanes], intrinsic(_maximum))
-add = intrinsic(_add)
-
-
-def _plus(first: Any, second: Any) -> Any:
-    return (lambda first, second: add(first, second)) if first == second == _lanes else None
-
-
-overload(operator.add, strict=False)(_plus)
+magnitude = cast(Callable[[Lanes], Lanes], intrinsic(_magnitude))
+multiply_add = cast(Callable[[Lanes, Lanes, Lanes], Lanes], intrinsic(_multiply_add))
+total = cast(Callable[[Lanes], float], intrinsic(_total))
+highest = cast(Callable[[Lanes], float], intrinsic(_highest))

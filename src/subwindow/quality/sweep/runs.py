@@ -1,78 +1,101 @@
 """The best run of columns, for sixteen ranges of rows at once.
 
-In lane ``i``, column ``x`` is worth ``strip[x, i] + core[x]``: the rows that differ between the
-lanes, and the rows they share. Nothing is ever subtracted, so a cell of ``-inf`` or ``-1e30``
-affects only the runs that hold it.
+In lane ``i``, column ``x`` is worth ``strip[x, i] + share * core[x]``: the rows that differ
+between the lanes, and the rows they have in common. Nothing is ever subtracted, so a cell of
+``-inf`` or ``-1e30`` affects only the runs that hold it.
 """
 
 import math
+from typing import NamedTuple
+
+import numpy as np
 
 from subwindow.jit import jitable
-from subwindow.quality.sweep.lanes import Array, Lanes, load, maximum, splat, store
+from subwindow.quality.sweep.lanes import Array, Lanes, load, maximum, multiply_add, splat, store
 from subwindow.search.boxset import Range
 
 
-@jitable
-def best_runs(strip: Array, core: Array, widths: Range, scratch: Array) -> Lanes:
-    """The largest sum of a run whose width is in a range."""
-    if widths[0] == 1 and widths[1] >= len(core):
-        return _kadane(strip, core)
-    return runs_by_end(strip, core, widths, scratch)
+class Columns(NamedTuple):
+    strip: Array
+    core: Array
+    share: float
 
 
 @jitable
-def _kadane(strip: Array, core: Array) -> Lanes:
-    zero = run = splat(0.0)
-    best = splat(-math.inf)
-    for x in range(len(core)):
-        run = maximum(run, zero) + (load(strip, x, 0) + splat(core[x]))
+def _worth(columns: Columns, x: int) -> Lanes:
+    return multiply_add(
+        splat(columns.share), splat(columns.core[np.uintp(x)]), load(columns.strip, x, 0)
+    )
+
+
+@jitable
+def _extend(columns: Columns, run: Lanes, x: int) -> Lanes:
+    # Multiplying by 1 moves the addition to a unit of the processor that would stand idle.
+    return multiply_add(splat(columns.share / columns.share), run, _worth(columns, x))
+
+
+@jitable
+def best_runs(columns: Columns, widths: Range, runs: Array, record: bool) -> Lanes:
+    """The largest sum of a run whose width is in a range.
+
+    With ``record``, ``runs[x]`` is left with the best run that ends at column ``x + widths[0]``.
+    """
+    if widths[0] > 1 or widths[1] < len(columns.core):
+        return _limited_runs(columns, widths, runs, record)
+    zero, best = splat(0.0), splat(-math.inf)
+    run = zero
+    for x in range(len(columns.core)):  # Kadane's algorithm
+        run = _extend(columns, maximum(run, zero), x)
         best = maximum(best, run)
+        if record:
+            store(runs, x, 0, run)
     return best
 
 
 @jitable
-def runs_by_end(strip: Array, core: Array, widths: Range, runs: Array) -> Lanes:
-    """As `best_runs`, leaving in ``runs[x]`` the best run that ends at column ``x + widths[0]``.
+def _limited_runs(columns: Columns, widths: Range, runs: Array, record: bool) -> Lanes:
+    """The best runs between two widths, in three passes whatever the widths.
 
     A run is a window of the least width, with an optional lead before it. Cut the columns into
     blocks of that width, and each window is a suffix of one block and a prefix of the next.
     """
     least, spare = widths[0], widths[1] - widths[0]
-    count = len(core) - least + 1
+    count = len(columns.core) - least + 1
     if spare > 0:
-        _best_leads(strip, core, count, spare, runs)
+        _best_leads(columns, count, spare, runs)
     best = splat(-math.inf)
     for start in range(0, count, least):
+        stop = min(start + least, count)
         suffix = prefix = splat(0.0)
-        for x in range(start + least - 1, start - 1, -1):
-            suffix = suffix + (load(strip, x, 0) + splat(core[x]))
-            if x < count:
-                store(runs, x, 0, suffix + load(runs, x, 0) if spare > 0 else suffix)
+        for x in range(start + least - 1, stop - 1, -1):
+            suffix = _extend(columns, suffix, x)
+        for x in range(stop - 1, start - 1, -1):
+            suffix = _extend(columns, suffix, x)
+            store(runs, x, 0, suffix + load(runs, x, 0) if spare > 0 else suffix)
         best = maximum(best, load(runs, start, 0))
-        for x in range(start + 1, min(start + least, count)):
-            last = x + least - 1
-            prefix = prefix + (load(strip, last, 0) + splat(core[last]))
+        for x in range(start + 1, stop):
+            prefix = _extend(columns, prefix, x + least - 1)
             run = load(runs, x, 0) + prefix
-            store(runs, x, 0, run)
             best = maximum(best, run)
+            if record:
+                store(runs, x, 0, run)
     return best
 
 
 @jitable
-def _best_leads(strip: Array, core: Array, count: int, spare: int, leads: Array) -> None:
+def _best_leads(columns: Columns, count: int, spare: int, leads: Array) -> None:
     """Set ``leads[x]`` to the best sum of the 0 to ``spare`` columns before ``x``."""
     zero = splat(0.0)
     store(leads, 0, 0, zero)
     for start in range(0, count - 1, spare):
         suffix = reach = prefix = run = zero
         for x in range(start - 1, max(start - spare, -1), -1):
-            suffix = suffix + (load(strip, x, 0) + splat(core[x]))
+            suffix = _extend(columns, suffix, x)
             reach = maximum(reach, suffix)
             if x + spare < count:
                 store(leads, x + spare, 0, reach)
         for x in range(start, min(start + spare, count - 1)):
-            column = load(strip, x, 0) + splat(core[x])
-            prefix, run = prefix + column, maximum(run + column, zero)
+            prefix, run = _extend(columns, prefix, x), maximum(_extend(columns, run, x), zero)
             reaches_back = start > 0 and x + 1 < start + spare
             lead = maximum(run, prefix + load(leads, x + 1, 0)) if reaches_back else run
             store(leads, x + 1, 0, lead)

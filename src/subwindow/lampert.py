@@ -1,0 +1,88 @@
+"""The files and the results of Christoph Lampert's ``ess`` program."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from subwindow.files import PathLike, read_text
+from subwindow.locate import best_box
+from subwindow.quality.maps import check_size
+from subwindow.quality.pyramid import Pyramid
+from subwindow.quality.pyramid.cells import MAX_LEVELS
+from subwindow.quality.sum import BagOfWords
+from subwindow.search.boxset import Size
+from subwindow.search.budget import Match
+
+Table = NDArray[np.float64]
+
+
+def read_weights(path: PathLike, levels: int) -> Table:
+    """A row of weights for each cell of the pyramid."""
+    if not 1 <= levels <= MAX_LEVELS:
+        raise ValueError(f"numlevels must be 1 to {MAX_LEVELS}, but got {levels}")
+    weights, lines = _read_table(path, read_text(path), None)
+    cells = sum(level**2 for level in range(1, levels + 1))
+    if weights.size % cells or not weights.size:
+        raise ValueError(
+            f"{path}, line {lines[-1] if lines else 1}: the file ends after {weights.size} "
+            f"weights, but numlevels={levels} needs as many for each of its {cells} cells"
+        )
+    return weights.reshape(cells, -1)
+
+
+def read_points(path: PathLike, size: Size, vocabulary: int) -> Table:
+    """Rows of ``x, y, word``."""
+    width, height = check_size(size)
+    # Where a line has two of them, commas cannot be decimal ones.
+    text = re.sub(r"(?m)^([^,;\s]+) *[,;] *([^,;\s]+) *[,;]", r"\1 \2 ", read_text(path))
+    points, lines = _read_table(path, text, 3)
+    x, y, word = points.T
+    outside = (x < 0) | (x >= width) | (y < 0) | (y >= height)
+    unknown = (word < 0) | (word >= vocabulary) | (word % 1 != 0)
+    for i in np.flatnonzero(outside | unknown)[:1]:
+        fault = f"point ({x[i]:g}, {y[i]:g}) is outside the {width}×{height} image"
+        if unknown[i]:
+            fault = f"word {word[i]:g} is outside the vocabulary of {vocabulary}, counted from 0"
+        raise ValueError(f"{path}, line {lines[i]}: {fault}")
+    return points
+
+
+def _read_table(path: PathLike, text: str, columns: int | None) -> tuple[Table, list[int]]:
+    """The rows of numbers, and the line of each."""
+    rows = {n: row for n, line in enumerate(text.splitlines(), 1) if (row := line.split())}
+    columns = columns or len(next(iter(rows.values()), [0]))
+    numbers: list[float] = []
+    for line, row in rows.items():
+        if len(row) != columns:
+            raise ValueError(
+                f"{path}, line {line}: found {len(row)} values, but rows have {columns}"
+            )
+        try:
+            numbers += map(float, row)
+        except ValueError:
+            raise ValueError(
+                f"{path}, line {line}: {' '.join(row)[:60]!r} is not numbers"
+            ) from None
+    table, lines = np.reshape(numbers, (-1, columns)), list(rows)
+    for i in np.flatnonzero(~np.isfinite(table).all(axis=1))[:1]:
+        raise ValueError(f"{path}, line {lines[i]}: {' '.join(rows[lines[i]])!r} is not finite")
+    return table, lines
+
+
+def search(
+    points: Table, weights: Table, size: Size, levels: int, **budget: Any
+) -> Iterator[Match]:
+    """The best box; then the best without the points that it holds, and so on without end."""
+    while True:
+        xy, words = points[:, :2], points[:, 2]
+        if levels == 1:
+            match = best_box(BagOfWords(xy, words, weights, size), **budget)
+        else:
+            match = best_box(Pyramid(xy, words, weights, size, levels, shared_lines=True), **budget)
+        yield match
+        x0, y0, x1, y1 = match.box
+        x, y = xy.T
+        points = points[(x < x0) | (x >= x1) | (y < y0) | (y >= y1)]

@@ -1,0 +1,195 @@
+"""How like a query's the histogram of the words in a box is."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from subwindow.jit import jitable, kernel, reordering
+from subwindow.quality.base import ROUNDING, BaseQuality
+from subwindow.quality.grid import Grid, grid_for, line_after, line_before
+from subwindow.quality.maps import as_array, check_size
+from subwindow.quality.points import Indices, as_cells, as_words
+from subwindow.search.boxset import Box, BoxSet, singleton
+
+Counts = NDArray[np.int32]
+COUNTS, SHARES, CHI_SQUARE = range(3)
+
+
+class _Histograms(NamedTuple):
+    """An integral histogram. The words that the query lacks share its last bin."""
+
+    grid: Grid
+    table: Counts  # [table row, table column, bin]
+    query: NDArray[np.float64]
+    measure: int
+    x: Indices
+    y: Indices
+    bins: Indices
+    fewest: Counts  # working space
+    most: Counts  # working space
+    slopes: NDArray[np.float64]  # working space
+
+    def score(self, box: Box, floor: float) -> float:
+        value = _bound(self, singleton(box), floor)
+        if self.grid.stride == 1 or value <= floor:
+            return value
+        self.most.fill(0)
+        for i in range(len(self.x)):
+            self.most[self.bins[i]] += box[0] <= self.x[i] < box[2] and box[1] <= self.y[i] < box[3]
+        return _similarity(self, self.most, floor)
+
+    def bound(self, boxes: BoxSet, floor: float) -> float:
+        """Each bin counts at least what the smallest box does, and at most what the largest does."""
+        return _bound(self, boxes, floor)
+
+
+@jitable
+def _bound(self: _Histograms, boxes: BoxSet, floor: float) -> float:
+    x, y, stride = self.grid.x_rank, self.grid.y_rank, self.grid.stride
+    x0, y0, x1, y1 = boxes.largest
+    left, top = line_before(x[x0], stride), line_before(y[y0], stride)
+    _count(self.most, self.table, (left, top, line_after(x[x1], stride), line_after(y[y1], stride)))
+    x0, y0, x1, y1 = boxes.smallest
+    left, top = line_after(x[x0], stride), line_after(y[y0], stride)
+    right, bottom = max(left, line_before(x[x1], stride)), max(top, line_before(y[y1], stride))
+    _count(self.fewest, self.table, (left, top, right, bottom))
+    return _similarity(self, self.fewest, floor)
+
+
+@jitable
+def _count(counts: Counts, table: Counts, box: Box) -> None:
+    x0, y0, x1, y1 = box
+    a, b, c, d = table[y1, x1], table[y0, x1], table[y1, x0], table[y0, x0]
+    for k in range(len(counts)):
+        counts[k] = a[k] - b[k] - c[k] + d[k]
+
+
+@reordering
+def _similarity(self: _Histograms, fewest: Counts, floor: float) -> float:
+    """A bound for the histograms from ``fewest`` to ``self.most``; exact if those are equal."""
+    query, most = self.query, self.most
+    low = high = 0
+    for k in range(len(query)):
+        low, high = low + fewest[k], high + most[k]
+    # Each bin's term rises with its share, which is at most its most over the fewest in all.
+    per_point = 1.0 if self.measure == COUNTS else 1 / max(low, 1)
+    rising = 0.0
+    if self.measure == CHI_SQUARE:
+        for k in range(len(query)):
+            share = most[k] * per_point
+            rising += 4 * query[k] * share / max(query[k] + share, 1e-300)
+        rising = min(rising, 2.0) - 2
+    else:
+        for k in range(len(query)):
+            rising += min(query[k], most[k] * per_point)
+    if self.measure == COUNTS or rising <= floor or low == 0 or low == high:
+        return rising
+    # The terms are concave, so they lie below their tangents at the middle histogram.
+    tangent = -2.0 if self.measure == CHI_SQUARE else 0.0
+    mean_slope, per_point = 0.0, 1 / (low + high)
+    for k in range(len(query)):
+        share = (fewest[k] + most[k]) * per_point
+        if self.measure == CHI_SQUARE:
+            lack = query[k] / max(query[k] + share, 1e-300)
+            slope, intercept = 4 * lack * lack, 4 * query[k] * (1 - lack) ** 2
+        else:
+            slope, intercept = (1.0, 0.0) if share < query[k] else (0.0, query[k])
+        self.slopes[k] = slope
+        tangent, mean_slope = tangent + intercept, mean_slope + slope * share
+    # Shares sum to 1, so only bins steeper than the mean gain from more points.
+    gain = 0.0
+    for k in range(len(query)):
+        lead = self.slopes[k] - mean_slope
+        gain += max(lead * most[k], lead * fewest[k])
+    return min(rising, tangent + mean_slope + max(gain, 0.0) / low)
+
+
+@kernel
+def _integrate(table: Counts, columns: Indices, rows: Indices, bins: Indices) -> None:
+    for i in range(len(bins)):
+        table[rows[i] + 1, columns[i] + 1, bins[i]] += 1
+    for y in range(1, table.shape[0]):
+        for x in range(1, table.shape[1]):
+            here, above, left, both = (
+                table[y, x],
+                table[y - 1, x],
+                table[y, x - 1],
+                table[y - 1, x - 1],
+            )
+            for k in range(len(here)):
+                here[k] += above[k] + left[k] - both[k]
+
+
+class _Similarity(BaseQuality):
+    def __init__(self, points: Any, words: Any, query: Any, size: Any, measure: int) -> None:
+        self.size, self._measure = check_size(size), measure
+        query = as_array(query).astype(np.float64)
+        if query.ndim != 1 or not (np.isfinite(query) & (query >= 0)).all() or not query.any():
+            raise ValueError("query must be a non-negative count for each word, and not all zero")
+        self._x, self._y = as_cells(points, self.size)
+        words = as_words(words, len(self._x), len(query))
+        wanted = query > 0
+        self._bins = np.where(wanted, np.cumsum(wanted) - 1, wanted.sum())[words]
+        self._query = np.append(query[wanted], 0) / (1 if measure == COUNTS else query.sum())
+
+    @cached_property
+    def _table(self) -> tuple[Grid, Counts]:
+        bins = len(self._query)
+        grid = grid_for(
+            self._x, self._y, self.size, lambda grid: 4 * grid.rows * grid.columns * bins
+        )
+        table = np.zeros((grid.rows, grid.columns, bins), np.int32)
+        columns, rows = grid.x_rank[self._x] // grid.stride, grid.y_rank[self._y] // grid.stride
+        _integrate(table, columns, rows, self._bins)
+        return grid, table
+
+    def bounded(self) -> _Histograms:
+        fewest, most = np.empty((2, len(self._query)), np.int32)
+        points = self._x, self._y, self._bins
+        return _Histograms(
+            *self._table,
+            self._query,
+            self._measure,
+            *points,
+            fewest,
+            most,
+            np.empty_like(self._query),
+        )
+
+    @property
+    def rounding(self) -> float:
+        return ROUNDING * float(self._query.sum())
+
+
+class Intersection(_Similarity):
+    """Histogram intersection with a query: the sum over words of ``min(query, box)``.
+
+    Parameters
+    ----------
+    points : (N, 2) array-like
+    words : (N,) array-like
+    query : (vocabulary,) array-like
+        A count for each word.
+    size : (width, height)
+    normalize : bool
+        Scale both histograms to a sum of 1, so that scores run from 0 to 1. Raw counts never
+        fall as a box grows, so they need a limit on its size.
+    """
+
+    def __init__(
+        self, points: Any, words: Any, query: Any, size: Any, *, normalize: bool = True
+    ) -> None:
+        super().__init__(points, words, query, size, SHARES if normalize else COUNTS)
+
+
+class ChiSquare(_Similarity):
+    """Minus the χ² distance to a query: the sum over words of ``(query - box)² / (query + box)``.
+
+    Both histograms are scaled to a sum of 1. Scores run from -2, which is also that of a box
+    without points, to 0. The parameters are those of `Intersection`.
+    """
+
+    def __init__(self, points: Any, words: Any, query: Any, size: Any) -> None:
+        super().__init__(points, words, query, size, CHI_SQUARE)
