@@ -2,8 +2,8 @@
 
     python benchmarks/retrieval.py DATA WORK [--parts accuracy scale cores] [--model MODEL]
 
-DATA holds raccoon/, coco128/ and bccd/. WORK keeps derived images and indexes between runs.
-Queries are timed in CPU time on one core, and the commands of `cores` by the clock.
+DATA holds raccoon/, coco128/ and bccd/. WORK keeps the derived images between runs.
+Times are CPU time on one core, except that `cores` goes by the clock. It needs Linux.
 """
 
 import argparse
@@ -29,6 +29,14 @@ from subwindow.retrieval.query import find
 from subwindow.retrieval.ranking import best_first
 
 MIN_TEXTURE = 20  # the standard deviation of a crop's grey levels
+# The peak that getrusage reports would include this process, from which the child is forked.
+MEASURED = """
+import pathlib, sys, time
+from subwindow.cli import main
+assert main(sys.argv[1:]) == 0
+status = pathlib.Path("/proc/self/status").read_text()
+print(time.process_time(), int(status.split("VmHWM:")[1].split()[0]) / 1000)
+"""
 
 
 def photographs(data):
@@ -132,32 +140,52 @@ def share_searched(index, queries):
     return len(searched) / (len(queries) + 1) / len(index)
 
 
+def command(*arguments, cores=1):
+    """Run subwindow in a new process. Returns its seconds, CPU seconds and peak resident MB."""
+    pinned = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))]
+    start = time.perf_counter()
+    output = subprocess.check_output([*pinned, sys.executable, "-c", MEASURED, *arguments])
+    return time.perf_counter() - start, *map(float, output.split()[-2:])
+
+
 def scale(options, paths, queries):
-    print(
-        "\n| images | kB an image | first and IoU 0.5 | ms a query | slowest | images searched "
-        "| MB a query | each to the end, ms | ratio |"
-    )
+    """One index grows through the sizes, as a user's would."""
+    file, example, few = options.work / "growing.index", options.work / "query.png", queries[:20]
+    file.unlink(missing_ok=True)
+    Image.fromarray(queries[0][0]).save(example)
+    columns, before = [], 0
     for count in options.sizes:
         images = paths + derive(paths, options.work / "derived", count - len(paths))
-        file = options.work / f"{count}.index"
-        index, few = sw.Index.build(images, file), queries[:20]
+        _, indexing, indexing_peak = command("index", *images, "-o", file)
+        index = sw.Index.open(file)
         right, seconds = trial(first_hit(index), queries)
         _, exhaustive = trial(first_hit(index, ranking=each_to_the_end), few)
         tracemalloc.start()
         searched = share_searched(index, few)
-        peak = tracemalloc.get_traced_memory()[1]
+        heap = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        row(
-            len(index),
-            f"{file.stat().st_size / len(index) / 1e3:.1f}",
-            f"{right.mean():.1%}",
-            f"{1000 * seconds.mean():.0f}",
-            f"{1000 * seconds.max():.0f}",
-            f"{searched:.1%}",
-            f"{peak / 1e6:.0f}",
-            f"{1000 * exhaustive.mean():.0f}",
-            f"{exhaustive.mean() / seconds[: len(few)].mean():.0f}×",
+        _, finding, finding_peak = command("find", file, example)
+        columns.append(
+            {
+                "images": len(index),
+                "index, kB an image": f"{file.stat().st_size / len(index) / 1e3:.1f}",
+                "indexing, ms an image": f"{1000 * indexing / (count - before):.0f}",
+                "indexing, peak MB": f"{indexing_peak:.0f}",
+                "first and IoU 0.5": f"{right.mean():.1%}",
+                "warm query, mean ms": f"{1000 * seconds.mean():.0f}",
+                "warm query, slowest ms": f"{1000 * seconds.max():.0f}",
+                "warm query, MB allocated": f"{heap / 1e6:.0f}",
+                "images searched": f"{searched:.1%}",
+                "each image to the end, ms": f"{1000 * exhaustive.mean():.0f}",
+                "ratio, same queries": f"{exhaustive.mean() / seconds[: len(few)].mean():.0f}×",
+                "`subwindow find`, s": f"{finding:.1f}",
+                "`subwindow find`, peak MB": f"{finding_peak:.0f}",
+            }
         )
+        before = count
+    print()
+    for name in columns[0]:
+        row(name, *(column[name] for column in columns))
 
 
 def cores(options, paths, queries):
@@ -166,16 +194,11 @@ def cores(options, paths, queries):
     if options.model:
         commands.append(["detect", options.model, *paths, "--counts", output])
     print(f"\n{len(paths)} photographs\n| command | one core, s | two cores, s | ratio |")
-    available = sorted(os.sched_getaffinity(0))
     for arguments in commands:
         seconds = []
         for count in 1, 2:
             output.unlink(missing_ok=True)
-            pinned = ["taskset", "-c", ",".join(map(str, available[:count]))]
-            start = time.perf_counter()
-            program = Path(sys.executable).with_name("subwindow")
-            subprocess.run([*pinned, program, *arguments], check=True, capture_output=True)
-            seconds.append(time.perf_counter() - start)
+            seconds.append(command(*arguments, cores=count)[0])
         row(arguments[0], *(f"{each:.1f}" for each in seconds), f"{seconds[0] / seconds[1]:.2f}×")
 
 

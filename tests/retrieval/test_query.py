@@ -104,7 +104,7 @@ def test_a_bad_query_is_explained(textures_index, arguments, message):
 def test_crops_of_real_photographs_find_their_sources(data, tmp_path):
     paths = [*find_images(data / "coco128")][:20]
     index = Index.build(paths, tmp_path / "i")
-    assert (tmp_path / "i").stat().st_size < 600_000 + 26_000 * len(paths)
+    assert (tmp_path / "i").stat().st_size < 600_000 + 28_000 * len(paths)
     right = 0
     for path in paths:
         image = Image.fromarray(read_image(path))

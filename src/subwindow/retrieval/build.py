@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load, save
 
-from subwindow.features.keypoints import Landmarks
 from subwindow.files import PathLike
 from subwindow.images import find_images
 from subwindow.journal import Journal, Stamp, journal_for, stamp_of
@@ -20,9 +19,10 @@ from subwindow.parallel import map_files, ordered_map
 from subwindow.progress import track
 from subwindow.retrieval.codebook import Codebook
 from subwindow.retrieval.landmarks import (
+    Described,
     Features,
     describe_features,
-    image_landmarks,
+    describe_image,
     query_landmarks,
 )
 from subwindow.retrieval.postings import POSTING, as_pairs, pack
@@ -33,7 +33,6 @@ SAMPLE_PER_IMAGE = 500
 FEW_IMAGES = 16  # Words learned from fewer are learned again once the collection is...
 OUTGROWN = 8  # ...this many times larger, when redoing the first few costs next to nothing.
 
-Described = tuple[Landmarks, tuple[int, int]]
 Settings = dict[str, Any]
 
 log = logging.getLogger(__name__)
@@ -64,7 +63,7 @@ def update_index(
             journal.start(_basis(codebook, settings))
         results = map_files(partial(_encode_file, features, codebook), pending, executor, journal)
         fresh = {
-            path: Entry(stamps[path], tuple(load(result)["size"].tolist()))
+            path: _entry(stamps[path], result)
             for path, result in track(results, "Indexing", len(pending))
             if result is not None
         }
@@ -103,7 +102,7 @@ def _learn(
         results = track(jobs, "Learning visual words", len(wanted))
         sample |= {p: (wanted[p], found) for found, p in zip(results, wanted, strict=True) if found}
     each = SAMPLE_PER_IMAGE * SAMPLE_IMAGES // max(len(sample), 1)
-    parts = [rng.permutation(found.descriptors)[:each] for _, (found, _) in sample.values()]
+    parts = [rng.permutation(found.landmarks.descriptors)[:each] for _, found in sample.values()]
     if not parts:  # A blank picture has no descriptors either, but it tells their length.
         parts = [query_landmarks(np.zeros((1, 1, 3), np.uint8), features).descriptors]
     codebook = Codebook.fit(np.concatenate(parts))
@@ -134,23 +133,29 @@ def _basis(codebook: Codebook, settings: Settings) -> bytes:
 
 def _describe_if_useful(features: Features, path: Path) -> Described | None:
     try:
-        landmarks, size = image_landmarks(path, features)
+        described = describe_image(path, features)
     except ValueError:
         return None  # It is named when its turn comes to be indexed.
-    return (landmarks, size) if len(landmarks.places) else None
+    return described if len(described.landmarks.places) else None
 
 
 def _encode_file(features: Features, codebook: Codebook, path: Path) -> bytes:
-    return _encode(codebook, image_landmarks(path, features))
+    return _encode(codebook, describe_image(path, features))
 
 
 def _encode(codebook: Codebook, described: Described) -> bytes:
-    landmarks, size = described
+    landmarks, size, thumbnail = described
     nearest, signatures = codebook.encode(landmarks.descriptors)
     words = nearest[:, 0]
     order = np.argsort(words, kind="stable")
     postings = as_pairs(pack(landmarks, signatures[:, 0], size)[order])
-    return save({"size": np.array(size), "words": words[order].astype("u2"), "postings": postings})
+    image = {"size": np.array(size), "thumbnail": thumbnail}
+    return save({**image, "words": words[order].astype(np.uint16), "postings": postings})
+
+
+def _entry(stamp: Stamp, encoded: bytes) -> Entry:
+    arrays = load(encoded)
+    return Entry(stamp, tuple(arrays["size"].tolist()), arrays["thumbnail"].tobytes())
 
 
 def _runs(

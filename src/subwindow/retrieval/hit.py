@@ -14,7 +14,8 @@ class Hit:
     box : (x0, y0, x1, y1)
         Half-open, in the pixels of the upright image.
     score : float
-        The weight of the matched features in the box; a perfect and unique match weighs 1.
+        The weight of the matched features in the box, where a perfect and unique match weighs 1,
+        plus up to 0.5 for pixels that look alike.
     """
 
     path: Path

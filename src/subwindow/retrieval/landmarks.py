@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,16 +12,23 @@ from subwindow.features.extractor import BUILT_IN
 from subwindow.features.keypoints import Keypoints, Landmarks, resize_to_area
 from subwindow.files import PathLike
 from subwindow.images import image_size, open_image, read_image
+from subwindow.retrieval.likeness import thumbnail
 
 Features = Keypoints | Extractor
 
-PER_IMAGE = 1600  # At 16 bytes each, an image takes at most 26 kB of index.
+PER_IMAGE = 1600  # At 16 bytes each, they take at most 26 kB of index.
 PER_QUERY = 400
 QUERY_PIXELS = 40_000
 # A grid extractor is not invariant to scale, so it sees each picture at these numbers of cells.
 IMAGE_GRIDS = (840, 420, 210, 105)
 QUERY_GRIDS = (200, 140, 100, 70, 50, 35, 25)
 FLAT = 2.0  # The standard deviation of grey levels under which a cell shows only noise.
+
+
+class Described(NamedTuple):
+    landmarks: Landmarks
+    size: tuple[int, int]
+    thumbnail: NDArray[np.uint8]
 
 
 def as_features(features: str | Features, **settings: Any) -> Features:
@@ -52,8 +59,8 @@ def recorded_features(
     return as_features(given)
 
 
-def image_landmarks(path: Path, features: Features) -> tuple[Landmarks, tuple[int, int]]:
-    """The features to store for an image file, and its width and height."""
+def describe_image(path: Path, features: Features) -> Described:
+    """What an index stores of an image file, before its descriptors become words."""
     side = round(1.5 * getattr(features, "pixels", Keypoints.pixels) ** 0.5)
     with open_image(path) as picture:
         picture.draft(None, (side, side))  # A large JPEG decodes much faster at reduced size.
@@ -64,7 +71,7 @@ def image_landmarks(path: Path, features: Features) -> tuple[Landmarks, tuple[in
         places, axes, descriptors = _on_grids(image, features, IMAGE_GRIDS)
     size = image_size(path)
     zoom = max(size) / max(image.shape[:2])
-    return Landmarks(places * zoom, axes * zoom, descriptors), size
+    return Described(Landmarks(places * zoom, axes * zoom, descriptors), size, thumbnail(image))
 
 
 def query_landmarks(image: NDArray[np.uint8], features: Features) -> Landmarks:

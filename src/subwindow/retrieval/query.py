@@ -12,6 +12,7 @@ from subwindow.images import ImageLike, read_image
 from subwindow.retrieval.geometry import best_pose
 from subwindow.retrieval.hit import Hit
 from subwindow.retrieval.landmarks import Features, query_landmarks
+from subwindow.retrieval.likeness import PATCH_SIDE, likeness, thumbnail
 from subwindow.retrieval.matching import PERFECT, Matches, match
 from subwindow.retrieval.postings import GRID, unpack
 from subwindow.retrieval.ranking import Candidates, best_first
@@ -46,17 +47,18 @@ def find(
         )
     candidates = Candidates(match(store, landmarks.descriptors))
     wanted = min(max(2 * k, SHORTLIST) if rerank else k, len(candidates))
-    hits = []
+    patch, hits = thumbnail(example, PATCH_SIDE), []
     for candidate, search in islice(ranking(candidates), wanted):
         assert search.box is not None
         image = candidates.images[candidate]
-        size = store.entry(image).size
+        _, size, pixels = store.entry(image)
         if rerank:
             matches = candidates.matches(candidate)
-            score, corners = _pose(landmarks, (width, height), matches, search.box, size)
+            weight, corners = _pose(landmarks, (width, height), matches, search.box, size)
+            score = weight / PERFECT + likeness(patch, pixels, corners[:3] / size)
         else:
-            score, corners = search.score, np.reshape(search.box, (2, 2)) * size / GRID
-        hits.append(Hit(store.image_path(image), _box_around(corners, size), score / PERFECT))
+            score, corners = search.score / PERFECT, np.reshape(search.box, (2, 2)) * size / GRID
+        hits.append(Hit(store.image_path(image), _box_around(corners, size), score))
     return sorted(hits, key=lambda hit: -hit.score)[:k]
 
 

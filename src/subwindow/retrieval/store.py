@@ -16,6 +16,7 @@ from safetensors.numpy import save_file
 from subwindow.files import PathLike, replacing
 from subwindow.journal import Stamp
 from subwindow.retrieval.codebook import WORDS, Codebook
+from subwindow.retrieval.likeness import THUMBNAIL_SIDE
 from subwindow.retrieval.postings import POSTING, Postings, as_pairs, checksum
 
 FORMAT = "subwindow-index"
@@ -23,6 +24,8 @@ VERSION = 1
 MAX_IMAGES = 2_000_000  # Postings are counted in 32 bits.
 MAX_HEADER_BYTES = 2**16
 WORDS_AT_ONCE = 256
+THUMBNAIL_SHAPE = THUMBNAIL_SIDE, THUMBNAIL_SIDE
+CHECKED_WHEN_READ = {"postings", "checksums", "thumbnails"}  # Opening must not read it all.
 DTYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "U64": "<u8", "I64": "<i8", "F32": "<f4"}
 
 Arrays = dict[str, NDArray[Any]]
@@ -34,6 +37,7 @@ class Entry(NamedTuple):
 
     stamp: Stamp
     size: tuple[int, int]
+    thumbnail: bytes
 
 
 class Store:
@@ -73,8 +77,12 @@ class Store:
         return Path(os.fsdecode(self._arrays["paths"][start:stop].tobytes()))
 
     def entry(self, image: int) -> Entry:
-        """The stamp and size of the image of that number."""
-        return Entry(*(tuple(self._arrays[name][image].tolist()) for name in ("stamps", "sizes")))
+        """What is known of the image of that number."""
+        stamp, size = (tuple(self._arrays[name][image].tolist()) for name in ("stamps", "sizes"))
+        thumbnail = self._arrays["thumbnails"][image].tobytes()
+        if zlib.crc32(thumbnail) != self._arrays["thumbnail_crcs"][image]:
+            raise self.damaged()
+        return Entry(stamp, size, thumbnail)
 
     def verify(self, words: NDArray[np.integer], sums: NDArray[np.uint64]) -> None:
         """Raise unless the postings of these words add up to what they did when written."""
@@ -116,12 +124,15 @@ def write_store(
     for words, _ in runs():
         np.add.at(counts, words, 1)
     names = [os.fsencode(image) for image in entries]
+    thumbnails = [entry.thumbnail for entry in entries.values()]
     arrays: Arrays = {
         **codebook._asdict(),
         "paths": np.frombuffer(b"".join(names), np.uint8),
         "path_starts": np.cumsum([0, *map(len, names)], dtype=np.int64),
         "stamps": np.array([entry.stamp for entry in entries.values()], np.int64).reshape(-1, 2),
         "sizes": np.array([entry.size for entry in entries.values()], np.uint32).reshape(-1, 2),
+        "thumbnails": np.frombuffer(b"".join(thumbnails), np.uint8).reshape(-1, *THUMBNAIL_SHAPE),
+        "thumbnail_crcs": np.array([*map(zlib.crc32, thumbnails)], np.uint32),
         "starts": np.pad(counts.cumsum(), (1, 0)).astype(np.uint32),
         "checksums": np.zeros(WORDS, np.uint16),
         "postings": np.zeros((counts.sum(), 2), np.uint64),  # Untouched zeros take no memory.
@@ -166,7 +177,6 @@ def _map(path: Path, access: int) -> tuple[dict[str, str], Arrays]:
 
 
 def _is_whole(metadata: dict[str, str], arrays: Arrays) -> bool:
-    # The postings are too many to check here; each word's are checked when they are read.
     starts = arrays["starts"]
     return (
         metadata["crc32"] == _crc32(metadata["settings"], arrays)
@@ -174,12 +184,13 @@ def _is_whole(metadata: dict[str, str], arrays: Arrays) -> bool:
         and bool(np.all(starts[:-1] <= starts[1:]))
         and arrays["postings"].shape == (starts[-1], 2)
         and arrays["checksums"].shape == (WORDS,)
+        and arrays["thumbnails"].shape == (len(arrays["sizes"]), *THUMBNAIL_SHAPE)
     )
 
 
 def _crc32(settings: str, arrays: Arrays) -> str:
     crc = zlib.crc32(settings.encode())
-    for name in sorted(arrays.keys() - {"postings", "checksums"}):
+    for name in sorted(arrays.keys() - CHECKED_WHEN_READ):
         array = arrays[name]
         crc = zlib.crc32(
             array.data, zlib.crc32(f"{name} {array.dtype} {array.shape}".encode(), crc)
