@@ -179,7 +179,7 @@ def _three_channels(pixels: NDArray[Any]) -> NDArray[Any]:
     colour = pixels[..., :3] if channels > 2 else pixels[..., :1].repeat(3, axis=2)
     if channels in (2, 4) and pixels.dtype == np.uint8:
         colour = np.where(pixels[..., -1:] == 0, 255, colour)  # what is invisible shows as paper
-    return np.ascontiguousarray(colour, dtype=colour.dtype.newbyteorder("="))
+    return np.require(colour, colour.dtype.newbyteorder("="), ["C_CONTIGUOUS", "WRITEABLE"])
 
 
 def _natural_range(pixels: NDArray[np.float32]) -> tuple[float, float]:

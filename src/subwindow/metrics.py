@@ -1,5 +1,6 @@
 """How well found boxes agree with true ones: average precision, counts and kinds of error."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -84,9 +85,12 @@ def average_precision(
     """
     if len(truths) != len(found):
         raise ValueError(f"got {len(truths)} labelled images but detections for {len(found)}")
-    ranked = [_ranked(each) for each in found]
+    images_with = defaultdict(list)
+    for truth, each in zip(truths, map(_ranked, found), strict=True):
+        for name in {*truth.label.tolist(), *each.label.tolist()}:
+            images_with[name].append((truth, each))
     names = sorted({name for truth in truths for name in truth.label[~truth.ignored].tolist()})
-    classes = {name: _score(name, truths, ranked, min_confidence) for name in names}
+    classes = {name: _score(name, images_with[name], len(truths), min_confidence) for name in names}
     alarms = [
         float(np.sum(each.confidence >= min_confidence))
         for truth, each in zip(truths, found, strict=True)
@@ -150,10 +154,11 @@ def _diagnose(
 
 
 def _score(
-    name: str, truths: Sequence[Sample], ranked: Sequence[Detections], min_confidence: float
+    name: str, images: list[tuple[Sample, Detections]], all_images: int, min_confidence: float
 ) -> ClassScore:
+    """One class's figures, from the images in which it is labelled or found."""
     confidences, matches, counts, count_errors = [], [], [], []
-    for truth, found in zip(truths, ranked, strict=True):
+    for truth, found in images:
         of_class = found.label == name
         confidences.append(found.confidence[of_class])
         matches.append(_match(truth, name, found.xyxy[of_class]))
@@ -167,7 +172,7 @@ def _score(
         sum(counts),
         float(precision[0].mean()),
         float(precision.mean()),
-        _mean(count_errors),
+        float(sum(count_errors) / all_images),
         precision,
     )
 

@@ -180,6 +180,11 @@ def test_difficult_and_crowd_boxes_are_ignored(read):
     assert dataset.classes == ("cat",)
 
 
+def test_labelme_marks_regions_to_ignore(read):
+    [sample] = read("a.json", labelme({"label": "__ignore__", "points": [[1, 1], [9, 9]]})).samples
+    assert sample.ignored.tolist() == [True]
+
+
 def test_a_box_of_no_size_is_named_and_left_out(read, caplog):
     dataset = read("a.xml", voc(voc_object(corners=(5, 7, 5, 7)), voc_object()))
     assert contents(dataset) == {"a.jpg": [CAT]}

@@ -5,7 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from subwindow import read_dataset
@@ -48,6 +48,8 @@ def outcome(read, path):
 def test_annotations(seed, data):
     name, content = seed
     text = data.draw(mutated(content if isinstance(content, str) else json.dumps(content)))
+    # A YAML's paths are followed, and must not lead out of the scratch folder.
+    assume(not (name.endswith("yaml") and re.search(r"[/\\]|\.\.", text)))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         photo(folder / "images" / "a.jpg")

@@ -95,6 +95,18 @@ def test_one_file_for_the_folders_of_all_splits(tmp_path):
     assert (names(tmp_path), names(tmp_path, held_out=True)) == (["a"], ["b"])
 
 
+def test_a_cvat_project_names_each_images_subset(tmp_path):
+    box = '<box label="{0}" xtl="1" ytl="1" xbr="9" ybr="9"/>'
+    images = [
+        f'<image name="a.jpg" subset="{{0}}">{box}</image>'.format(s) for s in ("Train", "Test")
+    ]
+    write(tmp_path / "annotations.xml", f"<annotations>{''.join(images)}</annotations>")
+    for subset in ("Train", "Test"):
+        photo(tmp_path / "images" / subset / "a.jpg")
+    assert read_dataset(tmp_path).classes == ("Train",)
+    assert read_dataset(tmp_path, held_out=True).classes == ("Test",)
+
+
 def test_a_label_never_takes_its_namesake_from_another_folder(tmp_path, caplog):
     labelled(tmp_path / "train", "a", "b")
     labelled(tmp_path / "test", "a")

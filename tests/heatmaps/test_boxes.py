@@ -118,6 +118,14 @@ def test_a_fixed_size_is_the_best_window(seed):
     assert values[y0:y1, x0:x1].sum() == sliding_window_view(values, (4, 7)).sum(axis=(2, 3)).max()
 
 
+@pytest.mark.parametrize(
+    "limits", [{"area": (12_000, 16_000)}, {"min_size": (20, 60), "aspect": np.array([2, 2.5])}]
+)
+def test_constraints_that_fit_no_single_blob_still_give_a_box(limits):
+    x0, _, x1, _ = boxes(blob(50, 50, 14) + blob(110, 50, 14), **limits)[0]
+    assert x0 < 50 < 110 < x1
+
+
 @pytest.mark.parametrize("image_size", [None, (140, 140)])
 def test_forbidden_cells_stay_outside(image_size):
     values = block()

@@ -46,7 +46,7 @@ def test_images_keep_their_values(tmp_path, name, dtype):
         ("a.csv", "1,2\n\n3,4,5", "a.csv, line 3: found 3 values, but the first row has 2"),
         ("a.csv", "1,2\n3,x", "a.csv, line 2: .*'x'"),
         ("a.csv", "#DIV/0!,2\n3,4", "a.csv, line 1: .*#DIV/0!"),
-        ("a.csv", "", "holds no rows"),
+        ("a.csv", "\xa0", "holds no rows"),
         ("a.npy", "", "not a readable .npy"),
         ("a.npz", "", "not named as a map"),
     ],

@@ -63,8 +63,8 @@ def box(
     json
         Print a line of JSON for each map, not a table.
     """
-    from subwindow.heatmaps.boxes import as_maps, heatmap_boxes
-    from subwindow.heatmaps.reading import read_map
+    from subwindow.heatmaps import heatmap_boxes
+    from subwindow.heatmaps.reading import read_maps
 
     pairs = {"min_size": min_size, "max_size": max_size, "aspect": aspect, "area": area}
     given = {"image_size": image_size, "crop": crop, **pairs}
@@ -78,13 +78,19 @@ def box(
         if len(maps) > 1:
             raise ValueError(f"--overlay draws one map, but got {len(maps)}")
 
-    def report(path: Path, values: Any, **index: int) -> None:
-        found: Any = heatmap_boxes(values, k, baseline=baseline, **options)
+    printer = BoxPrinter(json)
+
+    def show(path: Path, values: Any, index: int | None) -> None:
+        name = path if index is None else f"{path}[{index}]"
+        try:
+            found: Any = heatmap_boxes(values, k, baseline=baseline, **options)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from error
         if found and not json:
-            log.info(f"{path}: baseline {found.baseline:.4g}")
+            log.info(f"{name}: baseline {found.baseline:g}")
         boxes, scores = [match.box for match in found], [match.score for match in found]
-        name = f"{path}[{index['index']}]" if index and not json else path
-        printer.print(name, boxes, scores, None, baseline=found.baseline, **index)
+        extra = {"baseline": found.baseline} | ({} if index is None else {"index": index})
+        printer.print(path if json else name, boxes, scores, None, **extra)
         if overlay:
             from subwindow.report.overlay import draw_overlay
             from subwindow.report.pictures import save_picture
@@ -92,23 +98,18 @@ def box(
             size, seen = options["image_size"], options["crop"]
             save_picture(draw_overlay(values, found, image, size, seen), overlay)
 
-    printer, failed = BoxPrinter(json), False
+    status = 0
     for path in maps:
-        named = ""  # the reader's messages name the file themselves
         try:
-            values, named = read_map(path), f"{path}: "
-            values = as_maps(values)
-            if values.ndim == 2:
-                report(path, values)
-            elif overlay and len(values) > 1:
-                raise ValueError(f"--overlay draws one map, but this is a stack of {len(values)}")
-            else:
-                for index, each in enumerate(values):
-                    report(path, each, index=index)
+            stack = read_maps(path)
+            if overlay and len(stack) > 1:
+                raise ValueError(f"--overlay draws one map, but {path} holds {len(stack)}")
+            for index, values in stack.items():
+                show(path, values, index)
         except ValueError as error:
-            log.error(f"error: {named}{error}")
-            failed = True
-    return int(failed)
+            log.error(f"error: {error}")
+            status = 1
+    return status
 
 
 def _numbers(name: str, text: str | None) -> tuple[float, ...] | None:

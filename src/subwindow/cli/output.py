@@ -50,9 +50,13 @@ class BoxPrinter:
             row(("x0", "y0", "x1", "y1"), "score", "label", "path")
             self._needs_header = False
         for i, box in enumerate(corners):
-            row(map(round, box), f"{scores[i]:.4g}", names[i] if names else "", path)
+            row(map(round, box), _short(scores[i]), names[i] if names else "", path)
         if not corners:
             row("----", "no box", "-", path)
+
+
+def _short(score: float) -> str:
+    return f"{score:.0f}" if 1e3 < abs(score) < 1e9 else f"{score:.4g}"
 
 
 def _tidy(coordinate: float) -> float:

@@ -27,7 +27,10 @@ def read(root: Element, source: Path) -> list[Annotation]:
     for image in root.iterfind("image"):
         marks = [_mark(shape, shape.attrib["label"]) for shape in image if shape.tag in _AREAS]
         size = stated_size(image.get("width"), image.get("height"))
-        annotations.append(Annotation(source, image.attrib["name"], marks, size, declared=declared))
+        name = image.attrib["name"]
+        if subset := image.get("subset"):  # a project keeps each subset's images in a folder
+            name = f"{subset}/{name}"
+        annotations.append(Annotation(source, name, marks, size, declared=declared))
 
     frames: dict[str, list[Mark]] = {}
     for track in root.iterfind("track"):

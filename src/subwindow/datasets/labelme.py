@@ -22,7 +22,10 @@ def read(document: Any, source: Path) -> list[Annotation]:
         is_part = shape.get("group_id") is not None and shape.get("shape_type") != "rectangle"
         identity = ("group", shape["group_id"]) if is_part else index
         objects.setdefault((class_name(shape["label"]), identity), []).extend(_outline(shape))
-    marks = [Mark(label, enclose(outline)) for (label, _), outline in objects.items()]
+    marks = [
+        Mark(label, enclose(outline), ignored=label == "__ignore__")
+        for (label, _), outline in objects.items()
+    ]
     size = stated_size(document.get("imageWidth"), document.get("imageHeight"))
     return [Annotation(source, str(document.get("imagePath") or ""), marks, size, sidecar=True)]
 

@@ -16,6 +16,7 @@ from subwindow.files import PathLike
 log = logging.getLogger(__name__)
 
 Unlabelled = Literal["skip", "empty"]
+_MOST_NAMED = 20
 
 
 def read_dataset(
@@ -104,10 +105,13 @@ def _match(annotations: list[Annotation], pool: ImagePool) -> dict[Path, Annotat
             raise ValueError(f"{image} is labelled twice, in {places}; keep or name only one")
         else:
             matched[image] = annotation
-    for annotation in lost if matched else []:
-        log.warning(
-            f"{annotation.source}: found no image {annotation.image}".strip() + "; left out"
-        )
+    if matched:  # otherwise the caller has one sentence for them all
+        for annotation in lost[:_MOST_NAMED]:
+            log.warning(
+                f"{annotation.source}: found no image {annotation.image or 'for it'}; left out"
+            )
+        if len(lost) > _MOST_NAMED:
+            log.warning(f"Left out {len(lost) - _MOST_NAMED} more annotations that have no image")
     return matched
 
 

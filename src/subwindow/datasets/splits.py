@@ -107,6 +107,8 @@ def _images_at(entry: str, bases: Sequence[Path]) -> list[Path]:
     place = _locate(entry, bases)
     if place is None:
         return []
+    if place.resolve() == place.resolve().parent:
+        raise ValueError(f"{entry!r} is a whole disk, not a folder of images")
     if place.is_dir():
         return list(filter(is_image, walk(place)))
     listed = (_locate(line, [place.parent, *bases]) for line in _lines(place))

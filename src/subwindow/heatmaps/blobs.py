@@ -14,7 +14,7 @@ Map = NDArray[Any]
 Constraints = dict[str, Any]  # keywords of best_boxes
 
 # A valley is clear when its floor is at most these shares of its rim, in height and in mass.
-VALLEY_HEIGHT, VALLEY_MASS = 0.65, 0.35
+VALLEY_HEIGHT, VALLEY_MASS = 0.65, 0.4
 RIPPLE = 0.2  # of the highest peak; lower dips are only the texture of an object's faint parts
 SPECK = 0.02  # a blob with less than this share of the first one's mass gets no box
 _SEARCHES_PER_BOX = 4
@@ -26,31 +26,32 @@ def blob_boxes(scores: Map, k: int, constraints: Constraints) -> list[Match]:
     The best box spans two blobs whenever the second outweighs the valley between them. That
     valley then becomes a wall of forbidden cells, and the search runs again.
     """
-    smallest = constraints.get("min_size") or (1, 1)
     matches: list[Match] = []
     taken: list[Box] = []
+    best_of_all: list[Match] = []
     least_mass = 0.0
     while len(matches) < k and len(taken) < _SEARCHES_PER_BOX * k:
         found = best_boxes(scores, 1, min_score=-np.inf, **constraints)
         if not found:
             break
         match = _centred(scores, found[0])
+        best_of_all = best_of_all or [match]
         cells = _cells(scores, match.box)
         above = np.maximum(cells, 0)
         if (mass := above.sum()) <= least_mass:
             break
-        if not _wall_off_valley(cells, above, smallest):
+        if not _wall_off_valley(cells, above, constraints):
             if not _is_fringe(above, match.box, taken):
                 matches.append(match)
                 least_mass = least_mass or SPECK * mass
             taken.append(match.box)
             cells[:] = -np.inf
-    return matches
+    return matches or best_of_all  # the constraints may fit no single blob
 
 
 def signed_boxes(scores: Map, k: int, constraints: Constraints) -> list[Match]:
     """The best disjoint boxes, each centred where positions tie. Marks them with ``-inf``."""
-    if not constraints.get("min_size"):
+    if not constraints["min_size"]:
         return best_boxes(scores, k, **constraints)
     matches: list[Match] = []
     while len(matches) < k:
@@ -91,10 +92,13 @@ def _cells(scores: Map, box: Box) -> Map:
     return scores[y0:y1, x0:x1]
 
 
-def _wall_off_valley(cells: Map, above: Map, smallest: tuple[float, float]) -> bool:
+def _wall_off_valley(cells: Map, above: Map, constraints: Constraints) -> bool:
     """Forbid the deepest clear valley that crosses a box, and say whether there was one."""
-    across, column = _valley(above, smallest[0])
-    down, row = _valley(above.T, smallest[1])
+    height, width = cells.shape
+    min_width, min_height = constraints["min_size"] or (1, 1)
+    min_area, _ = constraints["area"] or (1, 1)
+    across, column = _valley(above, max(min_width, min_area / height))
+    down, row = _valley(above.T, max(min_height, min_area / width))
     if min(across, down) > VALLEY_HEIGHT or not _mass_is_parted(above):
         return False
     cells[np.s_[:, column] if across <= down else np.s_[row, :]] = -np.inf
@@ -102,7 +106,10 @@ def _wall_off_valley(cells: Map, above: Map, smallest: tuple[float, float]) -> b
 
 
 def _valley(above: Map, smallest: float) -> tuple[float, int]:
-    """The depth and place of the deepest valley among the columns' highest values."""
+    """The depth and place of the deepest valley among the columns' highest values.
+
+    It leaves at least `smallest` columns on each side.
+    """
     depth = _depths(above.max(axis=0), above.sum(axis=0), RIPPLE)
     place = np.arange(len(depth))
     depth[np.minimum(place, place[::-1]) < smallest] = 1
@@ -113,8 +120,8 @@ def _valley(above: Map, smallest: float) -> tuple[float, int]:
 
 def _mass_is_parted(above: Map) -> bool:
     """Whether some row, column or diagonal holds little of the mass. Noise seldom does that."""
-    rows, columns = np.indices(above.shape, sparse=True)
-    for lines in (rows + 0 * columns, columns + 0 * rows, columns + rows, columns + rows[::-1]):
+    rows, columns = np.indices(above.shape)
+    for lines in (rows, columns, columns + rows, columns + np.flipud(rows)):
         mass = np.bincount(lines.ravel(), above.ravel())
         if _depths(mass, mass, ripple=0).min() <= VALLEY_MASS:
             return True

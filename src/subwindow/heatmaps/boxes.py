@@ -81,7 +81,10 @@ def heatmap_boxes(
     if crop is not None and image_size is None:
         raise ValueError("a crop needs the size of the photograph from which it was taken")
     region = None if image_size is None else seen_region(image_size, crop)
-    constraints = {"min_size": min_size, "max_size": max_size, "aspect": aspect, "area": area}
+    given = {"min_size": min_size, "max_size": max_size, "aspect": aspect, "area": area}
+    constraints = {
+        name: pair if pair is None else np.ravel(pair).tolist() for name, pair in given.items()
+    }
     maps = as_maps(heatmap)
     if maps.ndim == 2:
         return _boxes(as_map(maps), k, region, baseline, constraints)
@@ -138,7 +141,7 @@ def _boxes(
         log.warning(f"no value of the map is above the baseline {baseline:g}, so it has no box")
         return HeatmapBoxes([], baseline)
 
-    constrained = any(limit is not None for limit in constraints.values())
+    constrained = any(constraints.values())
     scores = np.subtract(values, baseline, dtype=np.float64)
     if region:
         scores = _interpolated(scores, _working_size(region, values, constrained))

@@ -9,9 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subwindow.files import read_text
+from subwindow.heatmaps.boxes import as_maps
 from subwindow.quality.maps import MAX_CELLS
 
 _NUMERIC = re.compile(r"[-+]?(\.?\d|inf$|nan$)", re.IGNORECASE)
+
+
+def read_maps(path: Path) -> dict[int | None, NDArray[Any]]:
+    """The maps of a stack by their index, or a file's only map under None."""
+    values = read_map(path)
+    try:
+        maps = as_maps(values)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return {None: maps} if maps.ndim == 2 else dict(enumerate(maps))
 
 
 def read_map(path: Path) -> NDArray[Any]:
@@ -71,7 +82,7 @@ def _read_table(path: Path) -> NDArray[np.float64]:
     lines = [
         (number, line)
         for number, line in enumerate(read_text(path).replace('"', "").splitlines(), start=1)
-        if line.strip(" \t,;|") and not line.startswith("# ")
+        if re.search(r"[^\s,;|]", line) and not line.startswith("# ")
     ]
     last = next((line for _, line in reversed(lines) if re.search(r"\d", line)), "")
     separator = next((each for each in ";\t|," if each in last), None)
