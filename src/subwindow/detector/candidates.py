@@ -11,6 +11,8 @@ from subwindow.detector import closeups
 from subwindow.detector.instances import Instances
 from subwindow.detector.network import Array
 
+CUE_PRIOR = (1, 0, 0, 0, -0.4, -0.4)  # How much each cue counts until held-out boxes say otherwise.
+
 
 @dataclass(frozen=True, eq=False)
 class Candidates:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from subwindow.boxes import Floats, area
+from subwindow.detector.closeups import sides
 from subwindow.detector.encoder import TILE, Encoder, extract
 from subwindow.detector.grid import Resolution
 from subwindow.detector.material import Material
@@ -52,10 +53,11 @@ def make_examples(
 
     def examples_of(number: int) -> list[Example]:
         image, whole = Image.fromarray(material.read(number)), wholes[number]
-        views = [whole] + [
-            whole.varied(np.random.default_rng([seed, number, turn]), flip=turn % 2 == 1)
-            for turn in range(1, count)
-        ]
+        smallest = sides(whole.to_cells(material.samples[number].xyxy)).min(initial=TILE)
+        views = [whole]
+        for turn in range(1, count):
+            rng = np.random.default_rng([seed, number, turn])
+            views.append(whole.varied(rng, flip=turn % 2 == 1, smallest=smallest))
         return [
             _example(material, number, view, encoder.encode(extractor, image, view))
             for view in views

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from subwindow.boxes import Floats, iou, suppress
 from subwindow.detector import closeups
-from subwindow.detector.candidates import Candidates, pair
+from subwindow.detector.candidates import CUE_PRIOR, Candidates, pair
+from subwindow.detector.likeness import Likeness
 from subwindow.detector.linear import logistic, ridge_by_fold
 from subwindow.detector.material import Material
 from subwindow.detector.network import Array
@@ -17,7 +18,7 @@ from subwindow.detector.regression import Jitters, best_share, fit_regression
 
 Scored = tuple[Floats, Floats]  # Boxes and their confidences.
 
-DUPLICATE = 0.55  # IoU.
+DUPLICATE = 0.7  # IoU.
 LOOKS_PENALTY = 1.0
 CUE_PENALTY = 5.0
 SOFT = 0.5
@@ -37,6 +38,7 @@ class Finisher:
         The typical log width and height, in cells.
     calibration : ndarray
         From all the cues to the logit of the confidence.
+    likeness : Likeness
     """
 
     trust: float
@@ -44,12 +46,18 @@ class Finisher:
     looks: Array
     usual_shape: Floats
     calibration: Floats
+    likeness: Likeness
 
     def finish(self, candidates: Candidates) -> Scored:
         """The final boxes and their confidences."""
         described = candidates.describe()
         cues = _cues(candidates, described @ self.looks, self.usual_shape)
-        return _distinct(candidates.moved(described @ self.regression), cues @ self.calibration)
+        return self._judge(candidates.moved(described @ self.regression), cues, candidates.gist)
+
+    def _judge(self, xyxy: Floats, cues: Floats, gists: Array) -> Scored:
+        logits = np.minimum(cues @ self.calibration, self.likeness.ceiling(gists))
+        kept = suppress(xyxy, logits, DUPLICATE, measure=iou)
+        return xyxy[kept], np.asarray(sigmoid(logits[kept]), np.float64)
 
     @classmethod
     def fit(
@@ -86,8 +94,10 @@ class Finisher:
             for each, rows, fold in zip(candidates, described, folds, strict=True)
         ]
         calibration = _calibrate(np.concatenate(cues)[judged], quality, right)
-        held_out = [_distinct(b, c @ calibration) for b, c in zip(boxes, cues, strict=True)]
-        return cls(trust, share * regression, looks, usual_shape, calibration), held_out
+        gists = [each.gist for each in candidates]
+        likeness = Likeness.fit(np.concatenate(gists)[judged][right], rows[right])
+        finisher = cls(trust, share * regression, looks, usual_shape, calibration, likeness)
+        return finisher, list(map(finisher._judge, boxes, cues, gists))
 
 
 def _cues(candidates: Candidates, looks: Array, usual_shape: Floats) -> Floats:
@@ -101,7 +111,7 @@ def _cues(candidates: Candidates, looks: Array, usual_shape: Floats) -> Floats:
 def _calibrate(cues: Floats, quality: Floats, right: NDArray[np.bool_]) -> Floats:
     """Rank boxes by how well they fit, and scale the rank to the chance that they are right."""
     prior = np.zeros(cues.shape[1])
-    prior[0] = 1
+    prior[: len(CUE_PRIOR)] = CUE_PRIOR
     penalty = np.full(len(prior), CUE_PENALTY)
     penalty[-1] = 0.05
     ranking = logistic(cues, quality, prior, penalty)
@@ -110,11 +120,6 @@ def _calibrate(cues: Floats, quality: Floats, right: NDArray[np.bool_]) -> Float
     ranking *= max(slope, 0.1)
     ranking[-1] += offset
     return ranking
-
-
-def _distinct(xyxy: Floats, logits: Floats) -> Scored:
-    kept = suppress(xyxy, logits, DUPLICATE, measure=iou)
-    return xyxy[kept], np.asarray(sigmoid(logits[kept]), np.float64)
 
 
 def _regression_share(

@@ -1,15 +1,14 @@
-"""The grid of cells that a detector sees an image as, and the tiles that a large one is cut into."""
+"""The grid of cells that a detector sees, and the tiles that a large one is cut into."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from subwindow.datasets import Sample
+from subwindow.datasets import Sample
 
 FEWEST_CELLS_ACROSS = 20  # However large the objects, a typical image is this many cells across.
 CELLS_PER_SMALL_OBJECT = 1.6
@@ -24,11 +23,12 @@ class Resolution:
     relative: bool
 
     @classmethod
-    def fit(cls, samples: Sequence["Sample"]) -> Self:
+    def fit(cls, samples: Sequence[Sample]) -> Self:
         """Choose cells that resolve the smaller objects of every class.
 
         Objects in photographs keep their share of the frame, and those under a microscope keep
-        their size in pixels: whichever varies less among the labelled boxes is held fixed.
+        their size in pixels: whichever varies less among the labelled boxes is held fixed. When
+        the frames cannot tell, large objects of many sizes are taken to be in photographs.
         """
         counted = [(sample, ~sample.ignored) for sample in samples]
         xyxy = np.concatenate([sample.xyxy[keep] for sample, keep in counted])
@@ -38,10 +38,11 @@ class Resolution:
         classes = [label == each for each in np.unique(label)]
 
         def spread(values: NDArray[np.float64]) -> float:
-            return sum(np.log(values[members]).var() * members.sum() for members in classes)
+            return sum(float(np.log(values[each]).var() * each.mean()) for each in classes)
 
-        gain = (spread(sides) - spread(sides / frame)) / len(sides)
-        relative = bool(gain > 0 if abs(gain) > 0.01 else np.median(sides / frame) > 0.25)
+        gain = spread(sides) - spread(sides / frame)
+        like_photographs = spread(sides) > 0.25**2 and np.median(sides / frame) > 0.1
+        relative = bool(gain > 0 if abs(gain) > 0.01 else like_photographs)
         unit = frame if relative else np.ones(len(sides))
         small = min(np.quantile((sides / unit)[members], 0.2) for members in classes)
         cell = min(small / CELLS_PER_SMALL_OBJECT, np.median(frame / unit) / FEWEST_CELLS_ACROSS)

@@ -88,6 +88,7 @@ class Detector:
         extractor = Sift() if plain else as_extractor(features)
         if not isinstance(data, Dataset):
             data = read_dataset(data, split=split, images=images, unlabelled=unlabelled)
+        extractor(np.zeros((extractor.stride,) * 2 + (3,), np.uint8))  # Fail before long work.
         material = Material.gather(data, negatives, seed)
         verdict.report_material(material)
         log.info(f"Features: {'SIFT words, plain' if plain else extractor.name}")

@@ -19,6 +19,7 @@ from safetensors.numpy import save
 from subwindow.detector.encoder import Encoder
 from subwindow.detector.finisher import Finisher
 from subwindow.detector.grid import Resolution
+from subwindow.detector.likeness import Likeness
 from subwindow.detector.plain import Plain, Svm
 from subwindow.detector.voting import Voting
 from subwindow.features import Vocabulary
@@ -27,7 +28,8 @@ from subwindow.files import PathLike, replacing
 VERSION = 1
 KEY = "subwindow.detector"
 PARTS = {
-    part.__name__: part for part in (Encoder, Finisher, Plain, Resolution, Svm, Vocabulary, Voting)
+    part.__name__: part
+    for part in (Encoder, Finisher, Likeness, Plain, Resolution, Svm, Vocabulary, Voting)
 }
 
 Arrays = dict[str, NDArray[Any]]

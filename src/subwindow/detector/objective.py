@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subwindow.boxes import Floats
+from subwindow.detector.crops import Crop
 from subwindow.detector.network import Array
 from subwindow.jit import kernel
 
@@ -33,14 +34,12 @@ def first_guess(shares: Floats, sizes: Floats) -> Floats:
     return np.log(np.column_stack([shares, shares / 4, np.tile(sizes, 2) / 2 + SLACK]))
 
 
-def targets(
-    shape: tuple[int, ...], xyxy: Floats, label: NDArray[np.int64], ignored: NDArray[np.bool_]
-) -> Array:
-    """The targets of (rows, columns, classes) cells, from boxes given in cells."""
-    painted = np.zeros((*shape, OUTPUTS + 1), np.float32)
+def targets(crop: Crop, classes: int) -> Array:
+    """What the outputs on a crop should be, and whether they count: (cells, classes, 7)."""
+    painted = np.zeros((*crop.grid.shape[:2], classes, OUTPUTS + 1), np.float32)
     painted[..., COUNTED] = 1
-    _paint(painted, xyxy, label, ignored)
-    return painted
+    _paint(painted, crop.xyxy, crop.label, crop.ignored)
+    return painted.reshape(-1, classes, OUTPUTS + 1)
 
 
 @kernel

@@ -4,10 +4,10 @@ import numpy as np
 
 from subwindow.detector.network import Array, Weights
 
-RATE = 0.03
+RATE = 0.05
 PLAIN_RATE = 0.01
 MOMENTUM = 0.9
-DECAY = 0.05
+DECAY = 0.4
 
 
 class Optimizer:

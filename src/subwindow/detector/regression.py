@@ -12,7 +12,7 @@ from subwindow.detector.network import Array
 
 JITTER = 0.08  # Of a box's side.
 JITTERS_PER_CLASS, MOST_PER_BOX = 8000, 30
-PENALTY = 0.1
+PENALTY = 0.3
 
 
 class Jitters(NamedTuple):

@@ -27,12 +27,16 @@ class View:
         """The view that detection takes."""
         return cls((0, 0, *size), shape)
 
-    def varied(self, rng: np.random.Generator, *, flip: bool) -> "View":
-        """A random part of this view, at a slightly different scale and colour."""
+    def varied(self, rng: np.random.Generator, *, flip: bool, smallest: float) -> "View":
+        """A random part of this view, at another scale and colour.
+
+        It shrinks by up to half, if the `smallest` side of an object, in cells, can bear that.
+        """
         corner, extent = np.array(self.window[:2]), np.subtract(self.window[2:], self.window[:2])
         kept = rng.uniform(0.8, 1, 2)
         start = corner + rng.uniform(0, 1 - kept) * extent
-        zoom = 2 ** (rng.uniform(-0.3, 0.3) + rng.uniform(-0.08, 0.08, 2))
+        least = np.clip(np.log2(5 / smallest), -1, -0.3)
+        zoom = 2 ** (rng.uniform(least, 0.3) + rng.uniform(-0.08, 0.08, 2))
         columns, rows = np.maximum(1, np.rint(kept * zoom * self.shape[::-1])).astype(int).tolist()
         gammas = 2 ** (rng.uniform(-0.4, 0.4) + rng.uniform(-0.1, 0.1, 3))
         return View((*start, *(start + kept * extent)), (rows, columns), flip, tuple(gammas))

@@ -24,7 +24,7 @@ from subwindow.detector.views import View
 from subwindow.features import Extractor
 from subwindow.parallel import ordered_map
 
-TRUSTS = (0.3, 0.1, 0.7, 1.5)  # The first wins a tie.
+TRUSTS = (0.3, 0.1, 1.0, 3.0)  # The first wins a tie.
 NETWORK_TILE = 160  # Cells.
 
 

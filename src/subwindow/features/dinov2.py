@@ -1,15 +1,20 @@
 """Patch features of DINOv2, a vision transformer trained without labels."""
 
+import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+log = logging.getLogger(__name__)
+
+BACKBONE = "facebook/dinov2-small"
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 _loading = threading.Lock()
@@ -28,8 +33,6 @@ class Dinov2:
 
     Parameters
     ----------
-    backbone : str
-        A name on the Hugging Face hub, or a folder.
     layers : sequence of int
         The blocks whose outputs are joined, counted from 1. Early ones know where edges are, and
         late ones what things are.
@@ -37,12 +40,11 @@ class Dinov2:
 
     name: ClassVar[str] = "dinov2"
     stride: ClassVar[int] = 14
-    backbone: str = "facebook/dinov2-small"
     layers: Sequence[int] = (3, 6, 9, 12)
 
     def __call__(self, image: NDArray[np.uint8]) -> NDArray[np.float32]:
         with _loading:
-            network = _load(self.backbone)
+            network = _load()
         import torch
 
         rows, columns = image.shape[0] // self.stride, image.shape[1] // self.stride
@@ -55,7 +57,7 @@ class Dinov2:
 
 
 @cache
-def _load(backbone: str) -> Any:
+def _load() -> Any:
     if not deep_extra_installed():
         raise ImportError(
             "DINOv2 features need the deep extra: run `pip install '.[deep]'` in subwindow's "
@@ -64,15 +66,32 @@ def _load(backbone: str) -> Any:
     import torch
     from transformers import Dinov2Model
 
-    try:  # The copy on disk spares every start a request, which can hang where there is no network.
-        network = Dinov2Model.from_pretrained(backbone, use_safetensors=True, local_files_only=True)
+    load = partial(Dinov2Model.from_pretrained, BACKBONE, use_safetensors=True)
+    try:  # The copy on disk spares a request, which can hang where there is no network.
+        with _without_progress_bars():
+            network = load(local_files_only=True)
     except OSError:
+        log.info(f"Downloading {BACKBONE} (88 MB), once")
         try:
-            network = Dinov2Model.from_pretrained(backbone, use_safetensors=True)
+            network = load()
         except OSError as error:
             raise OSError(
-                f"{backbone} could not be downloaded: connect to huggingface.co once, "
+                f"{BACKBONE} could not be downloaded: connect to huggingface.co once, "
                 "or train with --features sift"
             ) from error
     device = "mps" if torch.backends.mps.is_available() else "cpu"
     return network.to("cuda" if torch.cuda.is_available() else device).eval()
+
+
+@contextmanager
+def _without_progress_bars() -> Iterator[None]:
+    """Transformers draws a bar for a load that takes no time, and even into a pipe."""
+    from transformers.utils import logging as bars
+
+    enabled = bars.is_progress_bar_enabled()
+    bars.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if enabled:
+            bars.enable_progress_bar()
