@@ -8,7 +8,6 @@ Times are CPU time on one core, except that `cores` goes by the clock. It needs 
 
 import argparse
 import io
-import math
 import os
 import subprocess
 import sys
@@ -26,7 +25,7 @@ import subwindow as sw
 from subwindow.boxes import iou
 from subwindow.images import find_images, read_image
 from subwindow.retrieval.query import find
-from subwindow.retrieval.ranking import best_first
+from subwindow.retrieval.ranking import best_first, each_to_the_end
 
 MIN_TEXTURE = 20  # the standard deviation of a crop's grey levels
 # The peak that getrusage reports would include this process, from which the child is forked.
@@ -90,7 +89,9 @@ def first_hit(index, rerank=True, ranking=best_first):
 
 
 def accuracy(options, paths, queries):
-    index = sw.Index.build(paths, options.work / "photographs.index")
+    file = options.work / "photographs.index"
+    file.unlink(missing_ok=True)
+    index = sw.Index.build(paths, file)
     print(f"\n{len(paths)} photographs\n| method | queries | first and IoU 0.5 | ms a query |")
     few = queries[: options.peer_queries]
     for name, method, asked in [
@@ -118,14 +119,6 @@ def derive(paths, folder, count):
             tilted = image.rotate(rng.uniform(-10, 10), Image.Resampling.BILINEAR)
             tilted.resize(image.size, box=part).save(target, quality=85)
     return derived
-
-
-def each_to_the_end(candidates):
-    searches = [candidates.search(candidate) for candidate in range(len(candidates))]
-    for search in searches:
-        while search.ceiling > -math.inf:
-            search.advance(2**30)
-    return sorted(enumerate(searches), key=lambda pair: -pair[1].score)
 
 
 def share_searched(index, queries):

@@ -4,6 +4,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from subwindow import detect_images
 from subwindow.parallel import JOBS_IN_FLIGHT, map_files, ordered_map
@@ -25,6 +26,15 @@ def test_an_endless_input_is_read_a_bounded_distance_ahead():
     assert list(itertools.islice(results, 3)) == ["0", "1", "2"]
     results.close()
     assert next(numbers) <= JOBS_IN_FLIGHT + 3
+
+
+def test_blas_has_its_threads_back_in_whichever_order_maps_end():
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        first, second = ordered_map(str, range(3)), ordered_map(str, range(3))
+        assert next(first) == next(second)
+        assert list(first) == list(second)
+        assert threadpool_info() == before
 
 
 def test_a_fault_that_is_not_the_files_stops_the_run(tmp_path):

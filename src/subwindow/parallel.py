@@ -2,10 +2,11 @@
 
 import logging
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -72,14 +73,38 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _SerialBlas:
+    """Keeps BLAS to one thread while any pool runs, as the pools already fill every core.
+
+    The limit is the whole process's and pools may end in any order, so the last one lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._pools = threading.RLock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._pools:
+                self._limits = threadpool_limits(1, "blas")
+            self._pools += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._pools -= 1
+            if not self._pools:
+                self._limits.restore_original_limits()
+
+
+_serial_blas = _SerialBlas()
+
+
 @contextmanager
 def _or_local(executor: Executor | None) -> Iterator[Executor]:
-    # With a job on every core, the threads of BLAS would only compete with them.
-    with (
-        nullcontext() if executor else threadpool_limits(1, "blas"),
-        nullcontext(executor) if executor else ThreadPoolExecutor(usable_cores()) as pool,
-    ):
-        yield pool
+    if executor is not None:
+        yield executor
+    else:
+        with _serial_blas, ThreadPoolExecutor(usable_cores()) as pool:
+            yield pool
 
 
 def _in_order(futures: Iterable[Future[R]]) -> Iterator[R]:

@@ -102,8 +102,10 @@ def test_the_detectors_extractors_serve_and_are_recorded(tmp_path):
     index = Index.open(tmp_path / "i")
     assert index.features.stride == 8
     assert source_of(index, 2) == "02.png"
-    with pytest.raises(ValueError, match="holds sift features"):
-        Index.build(tmp_path, tmp_path / "i", features="dinov2")
+    assert len(Index.build(tmp_path, tmp_path / "i", features=Sift(stride=8))) == 4
+    for other in "dinov2", Sift(stride=4):
+        with pytest.raises(ValueError, match="holds other features"):
+            Index.build(tmp_path, tmp_path / "i", features=other)
 
 
 def test_a_users_extractor_has_to_be_passed_again(tmp_path):

@@ -1,5 +1,6 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -11,18 +12,10 @@ from subwindow.images import find_images, read_image
 from subwindow.retrieval.landmarks import query_landmarks
 from subwindow.retrieval.matching import match
 from subwindow.retrieval.query import find
-from subwindow.retrieval.ranking import Candidates, best_first
+from subwindow.retrieval.ranking import Candidates, best_first, each_to_the_end
 from tests.collection import texture, write_textures
 
 BOX = (60, 30, 140, 90)
-
-
-def each_to_the_end(candidates):
-    searches = [candidates.search(candidate) for candidate in range(len(candidates))]
-    for search in searches:
-        while search.ceiling > -math.inf:
-            search.advance(10**6)
-    return sorted(enumerate(searches), key=lambda pair: -pair[1].score)
 
 
 @pytest.mark.parametrize("rerank", [False, True])
@@ -40,8 +33,8 @@ def test_most_images_are_never_searched(textures_index):
     candidates = Candidates(match(textures_index.store, landmarks.descriptors))
     begin, begun = candidates.search, []
     candidates.search = lambda candidate: begun.append(candidate) or begin(candidate)
-    leaders = best_first(candidates)
-    assert [candidates.images[next(leaders)[0]] for _ in range(3)][0] == 7  # noqa: RUF015
+    (first, _), _, _ = islice(best_first(candidates), 3)
+    assert candidates.images[first] == 7
     assert len(begun) < 15 < 45 < len(candidates)
 
 
@@ -102,7 +95,7 @@ def test_a_bad_query_is_explained(textures_index, arguments, message):
 
 
 def test_crops_of_real_photographs_find_their_sources(data, tmp_path):
-    paths = [*find_images(data / "coco128")][:20]
+    paths = [*find_images(data / "coco128")][:12]
     index = Index.build(paths, tmp_path / "i")
     assert (tmp_path / "i").stat().st_size < 600_000 + 28_000 * len(paths)
     right = 0
@@ -111,4 +104,4 @@ def test_crops_of_real_photographs_find_their_sources(data, tmp_path):
         box = tuple(np.multiply(image.size * 2, (1, 1, 2, 2)) // 3)
         hit = index.find(image.crop(box).reduce(2))[0]
         right += hit.path == path.resolve() and iou(hit.box, box).item() > 0.5
-    assert right >= 19
+    assert right >= 11

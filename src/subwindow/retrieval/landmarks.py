@@ -1,5 +1,6 @@
 """The features by which an image, or a query, is known."""
 
+import json
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -50,8 +51,11 @@ def recorded_features(
 ) -> Features:
     """The extractor with which an index was made. Any that the user names has to be that one."""
     name = description["features"]
-    if given is not None and as_features(given).name != name:
-        raise ValueError(f"{index} holds {name} features; for others, make a new index")
+    if given is not None:
+        asked = json.loads(json.dumps(describe_features(as_features(given))))
+        # A name alone stands for whatever settings the index has.
+        if asked["features"] != name or (asked != description and not isinstance(given, str)):
+            raise ValueError(f"{index} holds other features, {description}; make a new index")
     if name in (Keypoints.name, *BUILT_IN):
         return as_features(**description)
     if given is None:

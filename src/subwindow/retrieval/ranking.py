@@ -73,3 +73,12 @@ def best_first(candidates: Candidates) -> Iterator[tuple[int, BranchAndBound]]:
             search.advance(max(SLICE, search.evaluations // 4))
             searches[candidate] = search
             heapq.heappush(queue, (-max(search.ceiling, search.score), candidate))
+
+
+def each_to_the_end(candidates: Candidates) -> list[tuple[int, BranchAndBound]]:
+    """The same order from a whole search of every image: the baseline for `best_first`."""
+    searches = [candidates.search(candidate) for candidate in range(len(candidates))]
+    for search in searches:
+        while search.ceiling > -math.inf:
+            search.advance(2**20)
+    return sorted(enumerate(searches), key=lambda pair: -pair[1].score)
