@@ -19,7 +19,11 @@ JITABLE = {"_nrt": False, "error_model": "numpy"}
 
 
 def kernel(function: F) -> F:
-    """Compile a function that Python calls."""
+    """Compile a function that Python calls.
+
+    It should return only numbers and plain tuples. Numba builds arrays and NamedTuples by calling
+    Python, and crashes if a Ctrl-C is pending then.
+    """
     # Numba names a cache file after its function, and notices edits to that function's file only.
     function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename).parent)
     compiled = numba.njit(nogil=True, error_model="numpy")(function)

@@ -5,6 +5,7 @@ import warnings
 from typing import Any, Literal
 
 from subwindow.quality.base import BaseQuality
+from subwindow.quality.maps import has_losses
 from subwindow.quality.sum import Sum, as_quality
 from subwindow.quality.sweep.search import Sweep
 from subwindow.quality.tight import tighten
@@ -58,9 +59,14 @@ def best_box(
     if match is None:
         raise ValueError("every box that meets the constraints holds a forbidden (-inf) cell")
     unlimited = given is not quality and max_size is None and area is None
-    if unlimited and isinstance(search, Sweep) and search.unsigned:
+    if (
+        unlimited
+        and isinstance(quality, Sum)
+        and match.score > 0
+        and not has_losses(quality.scores)
+    ):
         warnings.warn(
-            "the map has no negative values, so the best box holds all of its mass; "
+            "the map has no negative values, so a larger box never scores less; "
             "heatmap_boxes subtracts a baseline first",
             stacklevel=2,
         )

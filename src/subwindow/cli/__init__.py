@@ -1,5 +1,7 @@
 """The command line: one thin module per command, imported only when it runs."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -22,6 +24,10 @@ COMMANDS = {
 
 def main(arguments: list[str] | None = None) -> int:
     """Run one command, and return the exit status. A command may return a status of its own."""
+    if arguments is None:
+        # Collections while Numba loads, and at exit, would be a fifth of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     app = App(name="subwindow", result_action="return_value")
     for name, target in COMMANDS.items():
         app.command(f"subwindow.cli.{target}", name=name)

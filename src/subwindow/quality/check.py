@@ -33,7 +33,8 @@ def check_bound(quality: Any, sets: int = 1000, *, seed: int = 0) -> None:
             score = quality.score(box)
             if math.isnan(score) or math.isnan(bound) or exceeds(score, bound, quality.rounding):
                 raise ValueError(
-                    f"the bound is wrong: it gives {bound} for {boxes}, but box {box} in that set scores {score}"
+                    f"the bound is wrong: it gives {bound} for {boxes}, "
+                    f"but box {box} in that set scores {score}"
                 )
 
 

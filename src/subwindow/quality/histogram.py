@@ -41,7 +41,7 @@ class _Histograms(NamedTuple):
         return _similarity(self, self.most, floor)
 
     def bound(self, boxes: BoxSet, floor: float) -> float:
-        """Each bin counts at least what the smallest box does, and at most what the largest does."""
+        """Each bin's count lies between those of the smallest and the largest box."""
         return _bound(self, boxes, floor)
 
 

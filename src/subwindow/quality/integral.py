@@ -122,7 +122,9 @@ def integrate(scores: NDArray[Any], constant: float) -> Integrals:
 
 def _mask_limit(scores: NDArray[Any], highest: float) -> float:
     """The value at and below which cells are masks."""
-    present = np.flatnonzero(_negative_exponents(scores))
+    seen = np.zeros(2100, np.bool_)
+    _mark_negative_exponents(scores, seen)
+    present = np.flatnonzero(seen)
     if highest > 0:
         present = np.append(top := _exponent(highest), present[present > top])
     gaps = np.flatnonzero(np.diff(present) > MASK_GAP)
@@ -135,12 +137,10 @@ def _exponent(value: float) -> int:
 
 
 @kernel
-def _negative_exponents(scores: NDArray[Any]) -> NDArray[np.bool_]:
-    present = np.zeros(2100, np.bool_)
+def _mark_negative_exponents(scores: NDArray[Any], seen: NDArray[np.bool_]) -> None:
     for value in scores.flat:
         if -math.inf < value < 0:
-            present[_exponent(value)] = True
-    return present
+            seen[_exponent(value)] = True
 
 
 @kernel

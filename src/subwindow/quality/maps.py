@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from subwindow.jit import kernel
 from subwindow.search.boxset import Size
 
 MAX_CELLS = 2**27
@@ -18,7 +19,7 @@ def as_array(values: Any) -> NDArray[Any]:
         if values.is_floating_point() and values.element_size() < 4:
             values = values.float()  # NumPy has no bfloat16
     if isinstance(values, np.ma.MaskedArray):
-        return values.astype(np.float64).filled(-np.inf)
+        return np.where(np.ma.getmaskarray(values), -np.inf, values.data)
     return np.asarray(values)
 
 
@@ -68,3 +69,19 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.setflags(write=False)
     return view
+
+
+def has_losses(scores: NDArray[Any]) -> bool:
+    """Whether a cell is negative without being forbidden."""
+    return _has_losses(read_only(scores))
+
+
+@kernel
+def _has_losses(scores: NDArray[Any]) -> bool:
+    for y in range(len(scores)):
+        found = False
+        for x in range(scores.shape[1]):
+            found |= (scores[y, x] < 0) & (scores[y, x] > -np.inf)
+        if found:
+            return True
+    return False

@@ -30,7 +30,7 @@ def per_point(name: str, values: Any, count: int) -> NDArray[Any]:
     array = as_array(values)
     if array.shape != (count,) or array.dtype.kind not in "buif":
         raise ValueError(
-            f"{name} must be a number for each of {count} points, but are {array.dtype} {array.shape}"
+            f"{name} need a number for each of {count} points, but are of shape {array.shape}"
         )
     return array
 

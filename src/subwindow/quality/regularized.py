@@ -30,7 +30,7 @@ class _Regularized(NamedTuple):
         return prior + score(self.sums, box, floor - prior)
 
     def bound(self, boxes: BoxSet, floor: float) -> float:
-        """The prior lies below a plane, whose slopes join the sides' own terms in the sum's bound."""
+        """The prior lies below a plane, whose slopes join the sides' terms in the sum's bound."""
         prior = bound(self.prior, boxes, -math.inf)
         apart = prior + bound(self.sums, boxes, floor - prior)
         if apart <= floor:

@@ -77,7 +77,8 @@ def _scenes(
         caption = f"{search.evaluations:,} bounds; no box scores above {search.ceiling:.5g}"
         caption = caption if search.evaluations else "all boxes"
         yield caption, [(leader.largest, WHITE), (leader.smallest, BLACK)]
-        search.advance(2 + search.evaluations // 16)
+        # A dive would skip the closing in; but without one, a search on a plateau never ends.
+        search.advance(2 + search.evaluations // 12, dive=search.evaluations > 5000)
     if search.box is None:
         raise ValueError("every box that meets the constraints holds a forbidden (-inf) cell")
     verdict = "proven the best" if search.ceiling == -math.inf else "the best so far"

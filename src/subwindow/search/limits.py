@@ -106,12 +106,14 @@ def _limits(
         raise ValueError(f"min_size {_show(min_size)} is {too} than {the_map}")
     least, most = min_size or (1, 1), max_size or size
     areas = area or (1, math.inf)
-    limits = Limits(
-        *(max(1, math.ceil(side)) for side in least),
-        *(int(min(side, room)) for side, room in zip(most, size, strict=True)),
-        *(_aspect_fractions(aspect, size) if aspect else (1, height, width, 1)),
-        math.ceil(min(areas[0], width * height + 1)),
-        int(min(areas[1], width * height)),
+    limits = Limits._make(
+        (
+            *(max(1, math.ceil(side)) for side in least),
+            *(int(min(side, room)) for side, room in zip(most, size, strict=True)),
+            *(_aspect_fractions(aspect, size) if aspect else (1, height, width, 1)),
+            math.ceil(min(areas[0], width * height + 1)),
+            int(min(areas[1], width * height)),
+        )
     )
     if not any(allowed_sizes(limits)):
         given = {"min_size": min_size, "max_size": max_size, "aspect": aspect, "area": area}

@@ -27,8 +27,14 @@ class Best(NamedTuple):
 
 @jitable
 def branch_and_bound(
-    quality: Bounded, space: BoxSpace, queue: Queue, best: Best, evaluations: int, stop: int
-) -> tuple[Best, int]:
+    quality: Bounded,
+    space: BoxSpace,
+    queue: Queue,
+    best: Best,
+    evaluations: int,
+    stop: int,
+    dive: bool,
+) -> tuple[Box, float, float, int]:
     """Split the most promising set until none can beat the best box, or it is time to pause."""
     if evaluations == 0:
         ceiling, boxes, best = _examine(quality, space, all_boxes(space), math.inf, best)
@@ -38,7 +44,7 @@ def branch_and_bound(
         ceiling, boxes = pop(queue)
         if not _beats(ceiling, best):
             queue.length[0] = 0
-        diving = evaluations % DIVE_INTERVAL == 1 or best.score == -math.inf
+        diving = dive and (evaluations % DIVE_INTERVAL == 1 or best.score == -math.inf)
         while _beats(ceiling, best):
             first, second = split(boxes)
             high, better, best = _examine(quality, space, first, ceiling, best)
@@ -52,7 +58,7 @@ def branch_and_bound(
                 push(queue, high, better)
                 break
             ceiling, boxes = high, better
-    return best, evaluations
+    return best.box, best.score, best.ceiling, evaluations
 
 
 @jitable
@@ -92,9 +98,15 @@ def exceeds(value: float, ceiling: float, rounding: float) -> bool:
 
 @kernel
 def _compiled_branch_and_bound(
-    quality: Bounded, space: BoxSpace, queue: Queue, best: Best, evaluations: int, stop: int
-) -> tuple[Best, int]:
-    return branch_and_bound(quality, space, queue, best, evaluations, stop)
+    quality: Bounded,
+    space: BoxSpace,
+    queue: Queue,
+    best: Best,
+    evaluations: int,
+    stop: int,
+    dive: bool,
+) -> tuple[Box, float, float, int]:
+    return branch_and_bound(quality, space, queue, best, evaluations, stop, dive)
 
 
 class BranchAndBound:
@@ -125,13 +137,14 @@ class BranchAndBound:
         """The set with the highest bound, while the search goes on."""
         return peek(self._queue)[1] if self.evaluations else all_boxes(self._space)
 
-    def advance(self, evaluations: int) -> None:
+    def advance(self, evaluations: int, dive: bool = True) -> None:
         if self._queue.length[0] >= len(self._queue.bounds) - DIVE_DEPTH:
             self._queue = self._queue.grown()
         stop = self.evaluations + evaluations
-        best, self.evaluations = self._loop(
-            self._quality, self._space, self._queue, self._best, self.evaluations, stop
+        box, value, ceiling, self.evaluations = self._loop(
+            self._quality, self._space, self._queue, self._best, self.evaluations, stop, dive
         )
+        best = Best(box, value, ceiling, self._best.rounding)
         if not best.score < math.inf:
             raise ValueError(f"the score or the bound is {best.score} at box {best.box}")
         if _is_contradiction(best):

@@ -1,4 +1,4 @@
-"""Spatial pyramids: a box is cut into grids of cells, and each cell weighs the words its own way."""
+"""Spatial pyramids: a box is cut into cells, each with its own weights for the words."""
 
 from functools import cached_property
 from typing import Any

@@ -88,8 +88,10 @@ def count_words(
     x, y, words = x[inside], y[inside], words[inside]
     counts = []
     for columns, rows in grids:
-        column = np.searchsorted(line_at(x0, x1, np.arange(columns), columns, 0), x, "right") - 1
-        row = np.searchsorted(line_at(y0, y1, np.arange(rows), rows, 0), y, "right") - 1
+        column = np.searchsorted(
+            [line_at(x0, x1, j + 1, columns, 0) for j in range(columns)], x, "right"
+        )
+        row = np.searchsorted([line_at(y0, y1, i + 1, rows, 0) for i in range(rows)], y, "right")
         bins = (row * columns + column) * vocabulary + words
         counts.append(np.bincount(bins, minlength=columns * rows * vocabulary))
     return np.concatenate(counts)

@@ -70,17 +70,6 @@ def pool(rows: Array, y: int, pooled: Array) -> tuple[float, float]:
 
 
 @jitable
-def any_negative(scores: Array) -> bool:
-    for y in range(len(scores)):
-        found = False
-        for x in range(scores.shape[1]):
-            found |= scores[y, x] < 0
-        if found:
-            return True
-    return False
-
-
-@jitable
 def add_row(core: Array, rows: Array, y: int) -> None:
     for x in range(len(core)):
         core[x] += rows[y, x]
@@ -113,7 +102,7 @@ def edge_strip(strip: Array, scores: Array, y: int, step: int, block: Array) -> 
 
 @jitable
 def window_strip(strip: Array, scores: Array, y: int, height: int, block: Array) -> None:
-    """Fill lane ``i`` with ``height`` rows from ``y + i``, less the rows ``y + 16 : y + height``."""
+    """Fill lane ``i`` with ``height`` rows from ``y + i``, less rows ``y + 16 : y + height``."""
     for chunk in range(0, len(strip), LANES):
         x = min(chunk, len(strip) - LANES)
         # Windows that start less than their height apart share a line to sum outwards from.

@@ -23,7 +23,7 @@ from subwindow.search.budget import TOLERANCE
 from subwindow.search.limits import Limits, allowed_widths
 
 # What `Work.tally` holds.
-SCORE, FIRST_ROW, END_ROW, EVALUATIONS, STEP, TOTAL, GAINS = range(7)
+SCORE, FIRST_ROW, END_ROW, EVALUATIONS, STEP, GAINS = range(6)
 
 
 class Work(NamedTuple):

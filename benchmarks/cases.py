@@ -1,0 +1,47 @@
+"""The maps that the benchmarks search."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import subwindow as sw
+
+SIZES = [(32, 24), (320, 240), (640, 480), (1920, 1080), (3840, 2160)]
+
+
+def reference_rows(data: Path) -> list[dict[str, str]]:
+    with (data / "points" / "reference.tsv").open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def real_maps(data: Path, scales=(20, 60)) -> Iterator[tuple[str, np.ndarray]]:
+    """Enlarged DINOv2 patch scores, and the weighted visual words of photographs."""
+    for path in sorted((data / "maps").glob("*.npy")):
+        for scale in scales:
+            yield f"{path.stem} ×{scale}", cv2.resize(np.load(path), None, fx=scale, fy=scale)
+    for case in reference_rows(data):
+        if case["numlevels"] == case["maxresults"] == "1":
+            points = np.loadtxt(data / "points" / case["points"])
+            weights = np.loadtxt(data / "points" / case["weights"])
+            size = int(case["width"]), int(case["height"])
+            yield case["points"], sw.BagOfWords(points[:, :2], points[:, 2], weights, size).scores
+
+
+def made_maps(size: tuple[int, int]) -> Iterator[tuple[str, np.ndarray]]:
+    width, height = size
+    rng = np.random.default_rng(width)
+    noise = rng.normal(size=(height, width))
+    inside = np.zeros((height, width), bool)
+    inside[height * 2 // 7 : height * 2 // 3, width * 3 // 7 : width * 4 // 5] = True
+    planted = noise + np.where(inside, 0.5, -0.5)
+    yield "planted, dense", planted
+    yield "planted, sparse", planted * (rng.random(noise.shape) < 0.02)
+    for mean in (0, -0.01, -0.1, -1):
+        yield f"noise, mean {mean}", noise + mean
+    yield "plateau on 0", inside * 1.0
+    yield "plateau on -1", inside * 2.0 - 1
+    yield "all zero", np.zeros_like(noise)
+    yield "all negative", -np.abs(noise)

@@ -1,0 +1,136 @@
+"""Brute force, written from the definitions, and strategies for the inputs to compare on."""
+
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+
+import subwindow as sw
+from subwindow.quality.grid import grid_for
+
+thorough = settings(
+    max_examples=150, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
+)
+seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
+
+
+def every_box(size):
+    """(N, 4): all non-empty boxes of a map."""
+    (x0, x1), (y0, y1) = (np.triu_indices(side + 1, 1) for side in size)
+    i, j = np.indices((len(x0), len(y0))).reshape(2, -1)
+    return np.column_stack([x0[i], y0[j], x1[i], y1[j]])
+
+
+def every_sum(scores):
+    """The sum of each of `every_box`, by additions alone, so that masks cannot spoil it."""
+
+    def spans(array):
+        return np.concatenate([np.cumsum(array[start:], axis=0) for start in range(len(array))])
+
+    return spans(spans(np.asarray(scores, float)).T).ravel()
+
+
+def meets(boxes, min_size=(1, 1), max_size=(np.inf,) * 2, aspect=(0, np.inf), area=(0, np.inf)):
+    sizes = boxes[:, 2:] - boxes[:, :2]
+    ratio, cells = sizes[:, 0] / sizes[:, 1], sizes.prod(axis=1)
+    in_size = (sizes >= min_size).all(axis=1) & (sizes <= max_size).all(axis=1)
+    return (
+        in_size
+        & (aspect[0] <= ratio)
+        & (ratio <= aspect[1])
+        & (area[0] <= cells)
+        & (cells <= area[1])
+    )
+
+
+def overlaps(boxes, box):
+    box = np.array(box)
+    common = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0)
+    areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
+    return common.prod(axis=1) / np.minimum(areas, np.prod(box[2:] - box[:2]))
+
+
+def assert_best_boxes(quality, size, truth, constraints, k=3, max_overlap=0.0, **options):
+    """`best_boxes` returns what brute force does, given the true score of `every_box`."""
+    boxes = every_box(size)
+    allowed = meets(boxes, **constraints)
+    options |= {"min_score": -np.inf, "max_overlap": max_overlap, **constraints}
+    if not allowed.any():
+        with pytest.raises(ValueError, match=r"no box|than the"):
+            sw.best_boxes(quality, k, **options)
+        return []
+    allowed &= truth > -np.inf
+    matches = sw.best_boxes(quality, k, **options)
+    for match in matches:
+        (index,) = np.flatnonzero((boxes == match.box).all(axis=1))
+        assert allowed[index]
+        assert match.gap == 0
+        assert match.score == pytest.approx(truth[index], rel=1e-9, abs=1e-11)
+        assert match.score == pytest.approx(truth[allowed].max(), rel=1e-9, abs=1e-11)
+        allowed &= overlaps(boxes, match.box) <= max_overlap
+    assert len(matches) == k or not allowed.any()
+    return matches
+
+
+@st.composite
+def constraints(draw, largest):
+    sides, given = st.tuples(*[st.integers(1, largest)] * 2), {}
+    if draw(st.booleans()):
+        given["min_size"] = draw(sides)
+    if draw(st.booleans()):
+        spare = draw(st.sampled_from([(0, 0), (1, 2), (7, 0)]) | sides)
+        given["max_size"] = tuple(np.add(given.get("min_size", 1), spare).tolist())
+    if draw(st.integers(0, 2)) == 0:
+        ratios = st.sampled_from([0.1, 1 / 3, 0.5, 0.7, 1, 1.1, 1.5, 2, 7 / 3, np.inf])
+        given["aspect"] = tuple(sorted(draw(st.tuples(ratios, ratios))))
+    if draw(st.integers(0, 2)) == 0:
+        given["area"] = tuple(sorted(draw(st.tuples(*[st.integers(1, largest**2)] * 2))))
+    return given
+
+
+@st.composite
+def maps(draw, largest):
+    rng = draw(seeds)
+    shape = rng.integers(1, largest + 1, 2)
+    noise = rng.normal(size=shape)
+    scores = draw(
+        st.sampled_from(
+            [
+                noise,
+                noise - 0.1,
+                noise - 1,
+                -np.abs(noise),
+                noise.round(),
+                noise * (rng.random(shape) < 0.03),
+                np.sin(noise.cumsum(0).cumsum(1) / 30),
+                np.full(shape, -0.1),
+            ]
+        )
+    ).copy()
+    if mask := draw(st.sampled_from([0, 0, -np.inf, -1e30])):
+        scores[rng.random(shape) < draw(st.sampled_from([0.003, 0.05, 0.7]))] = mask
+    return scores.astype(draw(st.sampled_from([np.float32, np.float64])))
+
+
+def random_words(rng, largest, vocabulary=4):
+    """Points, their words, and the size of their image."""
+    size = tuple(rng.integers(1, largest + 1, 2).tolist())
+    count = rng.integers(0, 40)
+    return rng.integers(0, size, (count, 2)), rng.integers(0, vocabulary, count), size
+
+
+def table_stride(module, stride):
+    """Make a module build its tables as if finer ones did not fit in memory."""
+
+    def coarse_grid(x, y, size, table_bytes):
+        least = min(stride, max(1, len(set(x)), len(set(y))))
+        return grid_for(x, y, size, lambda grid: np.inf if grid.stride < least else 0)
+
+    return mock.patch.object(module, "grid_for", coarse_grid)
+
+
+def count_in(points, words, box, vocabulary=4):
+    inside = ((points >= box[:2]) & (points < box[2:])).all(axis=1)
+    return np.bincount(words[inside], minlength=vocabulary)
