@@ -2,6 +2,7 @@
 
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -93,6 +94,61 @@ def test_one_file_for_the_folders_of_all_splits(tmp_path):
     photo(tmp_path / "test" / "b.jpg")
     write(tmp_path / "boxes.csv", f"{HEADER}a.jpg,cat,1,1,9,9\nb.jpg,cat,1,1,9,9")
     assert (names(tmp_path), names(tmp_path, held_out=True)) == (["a"], ["b"])
+
+
+@pytest.mark.parametrize("folder", ["images", "train"])
+@pytest.mark.parametrize("target", [".", "train.csv"])
+def test_a_column_of_splits(tmp_path, folder, target):
+    rows = {"a": "Training", "b": "", "c": "valid", "d": "TEST"}
+    for stem in rows:
+        photo(tmp_path / folder / f"{stem}.jpg")
+    text = "".join(f"{split},{stem}.jpg,cat,1,1,9,9\n" for stem, split in rows.items())
+    write(tmp_path / "train.csv", f"Split,{HEADER}{text}")
+    path = tmp_path / target
+    assert names(path) == names(path, unlabelled="empty") == ["a", "b"]
+    assert (names(path, split="val"), names(path, held_out=True)) == (["c"], ["d"])
+    assert names(path, split="all") == list(rows)
+
+
+def test_unclear_splits_are_refused(tmp_path):
+    for stem in "ab":
+        photo(tmp_path / f"{stem}.jpg")
+    table = f"split,{HEADER}{{}},a.jpg,cat,1,1,9,9\ntest,{{}}.jpg,cat,1,1,9,9"
+    with pytest.raises(ValueError, match=r"line 3: a.jpg is in both the train and the test split"):
+        names(write(tmp_path / "boxes.csv", table.format("train", "a")))
+    with pytest.raises(ValueError, match="no train split; choose with --split fit, test, all"):
+        names(write(tmp_path / "boxes.csv", table.format("fit", "b")))
+
+
+@pytest.mark.parametrize("one_file", [False, True])
+def test_images_outside_a_lone_test_folder_are_for_training(tmp_path, one_file):
+    labelled(tmp_path, "a")
+    labelled(tmp_path / "test", "b")
+    if one_file:
+        for path in list(tmp_path.rglob("*.xml")):
+            path.unlink()
+        write(tmp_path / "labels" / "boxes.csv", f"{HEADER}a.jpg,cat,1,1,9,9\nb.jpg,cat,1,1,9,9")
+    assert (names(tmp_path), names(tmp_path, held_out=True)) == (["a"], ["b"])
+
+
+def test_a_yaml_that_names_a_whole_disk_is_refused(tmp_path, monkeypatch):
+    # Were the refusal lost, this would fail before anything is listed.
+    monkeypatch.setattr("subwindow.datasets.splits.walk", lambda folder: pytest.fail("listed"))
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    resolve = Path.resolve
+    monkeypatch.setattr(Path, "resolve", lambda p: Path(p.anchor) if p == disk else resolve(p))
+    with pytest.raises(ValueError, match=r"data\.yaml: 'disk' is a whole disk"):
+        names(write(tmp_path / "data.yaml", "train: disk\nnames: [cat]"))
+
+
+def test_a_cvat_projects_subsets_hold_for_images_elsewhere(tmp_path):
+    images = '<image name="a.jpg" subset="default"/><image name="b.jpg" subset="Test"/>'
+    path = write(tmp_path / "export" / "annotations.xml", f"<annotations>{images}</annotations>")
+    photos = photo(tmp_path / "photos" / "a.jpg").parent
+    photo(photos / "b.jpg")
+    assert names(path, images=photos) == ["a"]
+    assert names(path.parent, images=photos, held_out=True) == ["b"]
 
 
 def test_a_cvat_project_names_each_images_subset(tmp_path):

@@ -44,6 +44,7 @@ class Annotation:
     relative: bool = False  # corners are fractions of the image's width and height
     sidecar: bool = False  # the file describes this image alone, and is named after it
     declared: Sequence[str] = ()  # the dataset's class names, in its own order
+    split: str | None = None  # where a file of several splits says which
 
 
 @contextmanager

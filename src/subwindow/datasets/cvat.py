@@ -13,12 +13,17 @@ from subwindow.datasets.annotations import (
     rotated,
     stated_size,
 )
+from subwindow.datasets.matching import split_name
 
 _AREAS = ("box", "polygon", "ellipse", "mask")
 
 
 def recognises(root: Element) -> bool:
     return root.tag == "annotations"
+
+
+def splits(root: Element) -> set[str]:
+    return set(map(_split, root.iterfind("image[@subset]")))
 
 
 def read(root: Element, source: Path) -> list[Annotation]:
@@ -30,7 +35,8 @@ def read(root: Element, source: Path) -> list[Annotation]:
         name = image.attrib["name"]
         if subset := image.get("subset"):  # a project keeps each subset's images in a folder
             name = f"{subset}/{name}"
-        annotations.append(Annotation(source, name, marks, size, declared=declared))
+        split = _split(image)
+        annotations.append(Annotation(source, name, marks, size, declared=declared, split=split))
 
     frames: dict[str, list[Mark]] = {}
     for track in root.iterfind("track"):
@@ -39,6 +45,10 @@ def read(root: Element, source: Path) -> list[Annotation]:
                 frame = f"frame_{int(number(shape.attrib['frame'])):06d}"
                 frames.setdefault(frame, []).append(_mark(shape, track.attrib["label"]))
     return annotations + [Annotation(source, *frame, declared=declared) for frame in frames.items()]
+
+
+def _split(image: Element) -> str:
+    return split_name(image.get("subset", "")) or "train"
 
 
 def _mark(shape: Element, label: str) -> Mark:

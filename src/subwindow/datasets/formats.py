@@ -34,7 +34,7 @@ def read_annotations(
             return annotations
     if annotations := yolo.read(files, configs, pool):
         return annotations
-    tables = _ending_in(files, ".csv", ".tsv")
+    tables = _ending_in(files, *table.SUFFIXES)
     return [annotation for path in tables for annotation in table.read(path) or []]
 
 

@@ -22,12 +22,12 @@ class Layout:
         nearby = list(walk(self._folder)) if self.is_whole else [root]
         configs = find_configs(nearby if root.is_dir() else [root])
         self.configs = configs or _configs_above(self._folder)
-        self.splits = find_splits(self._folder, nearby, configs) if self.is_whole else {}
+        self.splits = find_splits(self._folder, nearby, configs)
         listed = [path for members in self.splits.values() for path in members]
         # A YAML's splits may lie elsewhere, and leave out much that is near it.
         by_yaml = any(map(is_image, listed)) and any("train" in c.fields for c in configs)
         self.files = list(dict.fromkeys(listed if by_yaml else nearby))
-        self.top = [path for path in nearby if path.parent == self._folder]
+        self.unsplit = sorted({*nearby} - {*listed})
 
     def pictures(self, images: PathLike | None) -> list[Path]:
         """The images that annotations may mean: those under `images`, or else the nearest."""

@@ -61,17 +61,17 @@ def read_dataset(
     pool = ImagePool(pictures, layout.files)
 
     annotations = read_annotations(members, layout.configs, pool)
-    # One file at the top may label the images of every split's folder.
-    shared = [] if annotations or not chosen else read_annotations(layout.top, [], pool)
-    if not (annotations or shared):
+    if chosen and not annotations:  # one file may label the images of every split's folder
+        annotations = read_annotations(layout.unsplit, layout.configs, pool)
+    if not annotations:
         raise ValueError(
             f"found no annotations in {path}; expected Pascal VOC or CVAT XML, COCO, labelme or "
             "Label Studio JSON, YOLO text files, or a CSV whose header names filename, xmin, "
             "ymin, xmax, ymax and class"
         )
-    matched = _match(annotations or shared, pool)
-    if shared:
-        matched = {image: matched[image] for image in members if image in matched}
+    matched = _match(annotations, pool)
+    foreign = _of_other_splits(matched, chosen, set(members)) if chosen else set()
+    matched = {image: each for image, each in matched.items() if image not in foreign}
     if not matched:
         raise ValueError(
             f"none of the images that {path} labels is {f'in {images}' if images else 'there'}; "
@@ -80,15 +80,16 @@ def read_dataset(
 
     # One file of a dataset says nothing of the other images that happen to lie near it.
     in_scope = set(members if chosen or not (layout.is_whole or unlabelled) else pictures)
-    others = [each for each in pictures if each in in_scope and each not in matched]
+    in_scope -= {*matched, *foreign}
+    others = [each for each in pictures if each in in_scope]
     if unlabelled == "empty":
         matched |= {image: Annotation(image, "") for image in others}
         others = []
     _report_unlabelled(others, len(matched), path, ask=unlabelled is None)
     samples = _samples(matched)
     sources = [path, *(each.path for each in layout.configs)]
-    sources += dict.fromkeys(each.source for each in annotations or shared)
-    return Dataset(_classes(samples, annotations or shared), samples, tuple(others), tuple(sources))
+    sources += dict.fromkeys(each.source for each in annotations)
+    return Dataset(_classes(samples, annotations), samples, tuple(others), tuple(sources))
 
 
 def _match(annotations: list[Annotation], pool: ImagePool) -> dict[Path, Annotation]:
@@ -113,6 +114,20 @@ def _match(annotations: list[Annotation], pool: ImagePool) -> dict[Path, Annotat
         if len(lost) > _MOST_NAMED:
             log.warning(f"Left out {len(lost) - _MOST_NAMED} more annotations that have no image")
     return matched
+
+
+def _of_other_splits(matched: dict[Path, Annotation], chosen: str, members: set[Path]) -> set[Path]:
+    """The images that a file for several splits labels, and that are not in the chosen one."""
+    stating = {each.source for each in matched.values() if each.split == chosen}
+    return {
+        image
+        for image, each in matched.items()
+        if (
+            each.split != chosen
+            if each.source in stating
+            else members.isdisjoint({image, each.source})
+        )
+    }
 
 
 def _report_unlabelled(others: list[Path], labelled: int, path: Path, ask: bool) -> None:

@@ -1,11 +1,13 @@
-"""Which files belong to which split: by VOC's lists, by YOLO's YAML, or by their names."""
+"""Which files belong to which split: by VOC's lists, YOLO's YAML, what files state, or names."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from subwindow.datasets import cvat, table
 from subwindow.datasets.annotations import MAX_MARKUP_BYTES, blaming
+from subwindow.datasets.documents import read_xml
 from subwindow.datasets.matching import split_name
 from subwindow.datasets.yolo import Config
 from subwindow.files import read_text, walk
@@ -18,7 +20,10 @@ Splits = dict[str, list[Path]]
 
 
 def find_splits(root: Path, files: Sequence[Path], configs: Sequence[Config]) -> Splits:
-    """The image and annotation files of each split that the dataset defines."""
+    """The image and annotation files of each split that the dataset defines.
+
+    A file that states each image's split belongs to all the splits that it names.
+    """
     return _from_image_sets(files) or _from_yaml(configs) or _from_names(root, files)
 
 
@@ -26,8 +31,12 @@ def choose_split(splits: Splits, split: str | None, held_out: bool, dataset: Pat
     """The name of the split to read, or None for everything."""
     if split is None:
         preferred = ("test", "val") if held_out else ("trainval", "train")
-        if len(splits) < 2 or not (usual := [name for name in preferred if name in splits]):
+        if len(splits) < 2:
             return None
+        if not (usual := [name for name in preferred if name in splits]):
+            raise ValueError(
+                f"{dataset} has no {preferred[-1]} split; choose with --split {_names(splits)}"
+            )
         log.info(f"Reading the {usual[0]} split of {dataset}; --split takes {_names(splits)}")
         return usual[0]
     for name in (split.lower(), split_name(split)):
@@ -131,8 +140,25 @@ def _from_names(root: Path, files: Sequence[Path]) -> Splits:
     splits: Splits = defaultdict(list)
     for path in files:
         names = list(path.parts[len(root.parts) : -1])
-        if path.suffix.lower() in (".json", ".csv", ".tsv") and path.stem not in image_stems:
+        if path.suffix.lower() in (".json", *table.SUFFIXES) and path.stem not in image_stems:
             names.append(path.stem)
-        if split := next(filter(None, map(split_name, reversed(names))), None):
+        named = [*filter(None, map(split_name, names))][-1:]
+        stated = _stated_splits(path)
+        for split in named if named and len(stated) < 2 else stated:
             splits[split].append(path)
-    return dict(splits)
+    return _with_training_split(dict(splits), [path for path in files if path.stem in image_stems])
+
+
+def _with_training_split(splits: Splits, files: Sequence[Path]) -> Splits:
+    """Where only the held-out images have a folder, the others are for training."""
+    held_out = {path for members in splits.values() for path in members}
+    if {"train", "trainval"} & set(splits) or not any(map(is_image, held_out)):
+        return splits
+    rest = [path for path in files if path not in held_out]
+    return splits | {"train": rest} if any(map(is_image, rest)) else splits
+
+
+def _stated_splits(path: Path) -> set[str]:
+    if path.name.lower() == "annotations.xml":
+        return cvat.splits(read_xml(path))
+    return table.splits(path) if path.suffix.lower() in table.SUFFIXES else set()

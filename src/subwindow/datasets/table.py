@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,12 +22,15 @@ from subwindow.datasets.annotations import (
     number,
     stated_size,
 )
+from subwindow.datasets.matching import split_name
 from subwindow.files import read_text
 
+SUFFIXES = (".csv", ".tsv")
 _HEADER_WITHIN = 20  # rows; spreadsheets put titles above the header
 # Column names in order of preference, in lower case and without punctuation.
 _IMAGE = "filename imagepath filepath path image imagename file img imageid name"
 _LABEL = "class label classname labelname category categoryname name classid categoryid"
+_SPLIT = "split subset set partition datasplit datasetsplit"
 _CORNERS = ("xmin ymin xmax ymax", "x0 y0 x1 y1", "x1 y1 x2 y2", "left top right bottom")
 _CORNER_AND_SIZE = (
     "bboxx bboxy bboxwidth bboxheight",
@@ -38,24 +42,52 @@ _CORNER_AND_SIZE = (
 )
 
 Row = dict[str, str]
+Lines = Iterator[tuple[int, list[str]]]  # the number and the cells of each
 
 
 def read(source: Path) -> list[Annotation] | None:
     """The annotations in a table, or None if it is not a table of boxes."""
+    titles, rows = _open(source)
+    if "annotationid" in (header := _plain(titles)):
+        with blaming(source):
+            return label_studio.read([_task(titles, row) for _, row in rows], source)
+    return _read_boxes(header, rows, source) if header else None
+
+
+def splits(source: Path) -> set[str]:
+    """The splits that a table of boxes names in a column. Its faults are left for `read`."""
+    with suppress(ValueError):
+        titles, rows = _open(source)
+        if column := _column(header := _plain(titles), _SPLIT):
+            return {_split(_row(header, cells)[column]) for _, cells in rows}
+    return set()
+
+
+def _open(source: Path) -> tuple[list[str], Lines]:
+    """The header of a table of boxes and the rows below it; no header for any other file."""
     text = read_text(source, MAX_MARKUP_BYTES)
     for separator in ",;\t|":
         rows = _rows(text, separator, source)
         for _, cells in islice(rows, _HEADER_WITHIN):
-            header = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
-            if "annotationid" in header:
-                with blaming(source):
-                    return label_studio.read([_task(cells, row) for _, row in rows], source)
-            if _column(header, _IMAGE) and _layout(header):
-                return _read_boxes(header, rows, source)
-    return None
+            header = _plain(cells)
+            if "annotationid" in header or (_column(header, _IMAGE) and _layout(header)):
+                return cells, rows
+    return [], iter(())
 
 
-def _rows(text: str, separator: str, source: Path) -> Iterator[tuple[int, list[str]]]:
+def _plain(titles: list[str]) -> list[str]:
+    return [re.sub(r"[\W_]", "", title).lower() for title in titles]
+
+
+def _row(header: list[str], cells: list[str]) -> Row:
+    return dict(zip(header, cells + [""] * len(header), strict=False))
+
+
+def _split(cell: str) -> str:
+    return split_name(cell) or cell.lower() or "train"  # people mark only what they hold out
+
+
+def _rows(text: str, separator: str, source: Path) -> Lines:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
@@ -79,21 +111,25 @@ def _layout(header: list[str]) -> str | None:
     return next((layout for layout in layouts if set(layout.split()) <= set(header)), None)
 
 
-def _read_boxes(
-    header: list[str], rows: Iterator[tuple[int, list[str]]], source: Path
-) -> list[Annotation]:
+def _read_boxes(header: list[str], rows: Lines, source: Path) -> list[Annotation]:
     image_column, layout = str(_column(header, _IMAGE)), str(_layout(header))
     label_column = _column([name for name in header if name != image_column], _LABEL)
+    split_column = _column(header, _SPLIT)
     images: dict[str, Annotation] = {}
     for line, cells in rows:
         with blaming(f"{source}, line {line}"):
             if any(cells[len(header) :]):
                 raise ValueError(f"found {len(cells)} cells under {len(header)} column names")
-            row = dict(zip(header, cells + [""] * len(header), strict=False))
+            row = _row(header, cells)
             if not (name := row[image_column]):
                 raise ValueError("the row names no image")
+            split = _split(row[split_column]) if split_column else None
             if name not in images:
-                images[name] = Annotation(source, name, [], _size(row, layout))
+                images[name] = Annotation(source, name, [], _size(row, layout), split=split)
+            if split != images[name].split:
+                raise ValueError(
+                    f"{name} is in both the {images[name].split} and the {split} split"
+                )
             if any(row[side] for side in layout.split()):
                 label = class_name(row[label_column]) if label_column else UNNAMED
                 images[name].marks.append(_mark(row, layout, label))
