@@ -10,6 +10,7 @@ from subwindow.boxes import Floats, area, iou
 from subwindow.detector import closeups
 from subwindow.detector.instances import Instances
 from subwindow.detector.network import Array
+from subwindow.jit import kernel
 
 CUE_PRIOR = (1, 0, 0, 0, -0.4, -0.4)  # How much each cue counts until held-out boxes say otherwise.
 
@@ -43,7 +44,7 @@ class Candidates:
     def find(
         cls,
         rgb: NDArray[np.uint8],
-        grid: NDArray[np.floating],
+        grid: Array,
         outputs: NDArray[np.floating],
         trust: float,
     ) -> Self:
@@ -54,16 +55,15 @@ class Candidates:
         cell = np.tile(np.divide(size, grid.shape[1::-1]), 2)
         xyxy = boxes * cell
         peak = np.minimum(instances.peak, 0.99)
-        middles = [_middle(box) for box in boxes]
+        inside = _middle_means(instances.inside[..., None].astype(np.float32), boxes)[:, 0]
         cues = [
             np.log(peak / (1 - peak)),
             np.log(instances.support),
-            4 * np.array([instances.inside[middle].mean() for middle in middles]),
+            4 * inside,
             8 * (np.abs(boxes - instances.voted) / closeups.sides(instances.voted)).mean(axis=1),
             *(4 * instances.rivalry().T),
         ]
-        gist = np.array([grid[middle].mean(axis=(0, 1), dtype=np.float32) for middle in middles])
-        gist = gist.reshape(len(boxes), grid.shape[2]).astype(np.float32)
+        gist = _middle_means(grid, boxes)
         gist /= np.linalg.norm(gist, axis=1, keepdims=True) + 1e-9
         squares, geometry = closeups.cut(rgb, xyxy), closeups.geometry(xyxy, size, cell)
         return cls(xyxy, size, np.column_stack(cues), squares, geometry, gist)
@@ -79,10 +79,19 @@ class Candidates:
         return np.where(area(moved)[:, None] > 0, moved, self.xyxy)
 
 
-def _middle(box: Floats) -> tuple[slice, slice]:
-    x0, y0, x1, y1 = box.tolist()
-    dx, dy = (x1 - x0) / 6, (y1 - y0) / 6
-    return slice(int(y0 + dy), int(y1 - dy) + 1), slice(int(x0 + dx), int(x1 - dx) + 1)
+@kernel
+def _middle_means(grid: Array, boxes: Floats) -> Array:
+    """The mean of the cells under the middle two thirds of each box."""
+    means = np.zeros((len(boxes), grid.shape[2]), np.float32)
+    for i in range(len(boxes)):
+        x0, y0, x1, y1 = boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3]
+        dx, dy = (x1 - x0) / 6, (y1 - y0) / 6
+        middle = grid[int(y0 + dy) : int(y1 - dy) + 1, int(x0 + dx) : int(x1 - dx) + 1]
+        share = np.float32(1 / max(middle.shape[0] * middle.shape[1], 1))
+        for y, x in np.ndindex(middle.shape[:2]):
+            for k in range(grid.shape[2]):
+                means[i, k] += share * middle[y, x, k]
+    return means
 
 
 def pair(

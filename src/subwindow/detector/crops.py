@@ -18,7 +18,7 @@ MOST_COVERED = 0.4
 class Crop(NamedTuple):
     """A grid of descriptors, with boxes in its cells."""
 
-    grid: NDArray[np.floating]
+    grid: NDArray[np.float16]
     xyxy: Floats
     label: NDArray[np.int64]
     ignored: NDArray[np.bool_]
@@ -93,8 +93,8 @@ def _paste(crop: Crop, donor: Example, rng: np.random.Generator) -> Crop:
 
 
 def _cut_out(
-    grid: NDArray[np.floating], box: Floats, rng: np.random.Generator
-) -> tuple[NDArray[np.floating], Floats]:
+    grid: NDArray[np.float16], box: Floats, rng: np.random.Generator
+) -> tuple[NDArray[np.float16], Floats]:
     """The cells under a box, shrunk by up to half, and the box among them."""
     start = np.floor(box[:2]).astype(int)
     size = np.ceil(box[2:]).astype(int) - start

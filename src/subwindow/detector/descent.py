@@ -16,13 +16,13 @@ from subwindow.progress import track
 BATCH_CELLS = 2000
 DROPOUT = 0.1
 STEPS_AT_ONCE = 20  # Between these, the progress bar moves and Ctrl-C is heard.
-STEPS = 60
+STEPS, FEWEST_STEPS, MOST_STEPS = 60, 200, 2000
 
 
 def train_networks(material: Material, examples: list[list[Example]], seed: int) -> list[Weights]:
     """For each fold, a network that has seen no view of that fold's images."""
     boxes = sum(len(views[0].xyxy) for views in examples)
-    rounds = int(np.clip(STEPS * boxes**0.28, 200, 2000)) // STEPS_AT_ONCE
+    rounds = int(np.clip(STEPS * boxes**0.28, FEWEST_STEPS, MOST_STEPS)) // STEPS_AT_ONCE
     learners = [
         _Learner(
             [each for views in examples for each in views if material.folds[each.image] != fold],
@@ -67,7 +67,7 @@ class _Learner:
             )
             self.optimizer.step(backward(error.reshape(len(cells), -1)))
 
-    def _dropout(self, grid: NDArray[np.floating]) -> Array:
+    def _dropout(self, grid: NDArray[np.float16]) -> Array:
         """The cells, one to a row, without a random few of the dimensions."""
         kept = (self.rng.random(grid.shape[2]) > DROPOUT) / (1 - DROPOUT)
         return np.multiply(grid, kept, dtype=np.float32).reshape(-1, len(kept))

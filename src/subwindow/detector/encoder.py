@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from subwindow.detector.grid import tiled
@@ -50,10 +49,10 @@ class Encoder:
         scales = variances**-0.25 / np.sqrt(np.sqrt(variances).mean())
         return cls(mean, np.ascontiguousarray(axes[:, -DIMENSIONS:] * scales, np.float32))
 
-    def encode(self, extractor: Extractor, image: Image.Image, view: View) -> NDArray[np.floating]:
-        """A view as (rows, columns, dimensions) float16, which is how training keeps it."""
+    def encode(self, extractor: Extractor, image: Image.Image, view: View) -> Array:
+        """A view as a grid of (rows, columns, dimensions)."""
 
-        def tile(rows: slice, columns: slice) -> NDArray[np.float16]:
+        def tile(rows: slice, columns: slice) -> Array:
             descriptors = extract(extractor, image, view, rows, columns)
             if descriptors.shape[1] != len(self.mean):
                 raise ValueError(
@@ -61,6 +60,6 @@ class Encoder:
                     f"extractor {extractor.name!r} gave {descriptors.shape[1]}"
                 )
             short = descriptors @ self.axes - self.mean @ self.axes
-            return short.astype(np.float16).reshape(rows.stop - rows.start, -1, short.shape[1])
+            return short.reshape(rows.stop - rows.start, -1, short.shape[1])
 
         return tiled(tile, view.shape, side=TILE, margin=MARGIN)

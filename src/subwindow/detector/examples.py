@@ -35,7 +35,7 @@ class Example:
 
     image: int
     view: View
-    grid: NDArray[np.floating]
+    grid: NDArray[np.float16]
     xyxy: Floats
     label: NDArray[np.int64]
     ignored: NDArray[np.bool_]
@@ -72,7 +72,7 @@ def _map(extractor: Extractor, work: Callable[[int], T], items: Sequence[int]) -
     return ordered_map(work, items) if isinstance(extractor, Sift) else map(work, items)
 
 
-def _example(material: Material, number: int, view: View, grid: NDArray[np.floating]) -> Example:
+def _example(material: Material, number: int, view: View, grid: Array) -> Example:
     sample = material.samples[number]
     known = np.isin(sample.label, material.classes)
     full = view.to_cells(sample.xyxy[known])
@@ -80,7 +80,7 @@ def _example(material: Material, number: int, view: View, grid: NDArray[np.float
     label = np.array([material.classes.index(name) for name in sample.label[known]], np.int64)
     ignored = sample.ignored[known] | (area(xyxy) < VISIBLE * area(full))
     seen = area(xyxy) > 0
-    return Example(number, view, grid, xyxy[seen], label[seen], ignored[seen])
+    return Example(number, view, grid.astype(np.float16), xyxy[seen], label[seen], ignored[seen])
 
 
 def _pilot_descriptors(

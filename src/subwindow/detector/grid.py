@@ -59,12 +59,12 @@ def _side(size: tuple[int, int]) -> float:
 
 
 def tiled(
-    compute: Callable[[slice, slice], NDArray[np.floating]],
+    compute: Callable[[slice, slice], NDArray[np.float32]],
     shape: tuple[int, int],
     *,
     side: int,
     margin: int,
-) -> NDArray[np.floating]:
+) -> NDArray[np.float32]:
     """Join the results of `compute(rows, columns)` on overlapping tiles into one grid.
 
     Boxes are only ever sought on the joined grid, so no object is lost or doubled at a seam.

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 FOLDS = 4
 NEVER_HELD_OUT = -1
 # What Roboflow and augmentation scripts append to a picture's name.
-COPY_SUFFIX = re.compile(r"\.rf\.\w+$|[-_ ](aug|[hv]?flip|mirror|rotated|rot\d|copy).*", re.I)
+COPY_SUFFIX = re.compile(r"(\.rf\.\w+|[-_ ](aug|augmented|[hv]?flip|flipped|rot|rotated)\d*)+$")
 SAME_PICTURE = 0.99  # The correlation of two thumbnails.
 
 

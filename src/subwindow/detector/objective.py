@@ -4,6 +4,8 @@ For every class a cell has six outputs: whether it is inside an object, whether 
 one, and its vote: the distances to that object's left, top, right and bottom edges.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,12 +21,12 @@ SLACK = 1.0  # A cell may vote for a box that it lies this far outside.
 CENTRAL_GAIN, EDGE_GAIN = 3.0, 3.0
 
 
-def sigmoid(logits: NDArray[np.floating]) -> NDArray[np.floating]:
+def sigmoid(logits: NDArray[Any]) -> NDArray[Any]:
     """Logits as probabilities."""
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
-def distances(outputs: NDArray[np.floating]) -> NDArray[np.floating]:
+def distances(outputs: NDArray[Any]) -> NDArray[Any]:
     """The voted distances from the centre of each cell to the four edges, in cells."""
     return np.exp(np.minimum(outputs[..., EDGES], 8)) - SLACK
 

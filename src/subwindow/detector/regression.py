@@ -11,7 +11,7 @@ from subwindow.detector.linear import ridge_by_fold
 from subwindow.detector.network import Array
 
 JITTER = 0.08  # Of a box's side.
-JITTERS_PER_CLASS, MOST_PER_BOX = 8000, 30
+MOST_PER_BOX, MOST_PER_CLASS, MOST_IN_ALL = 30, 8000, 100_000
 PENALTY = 0.3
 
 
@@ -23,12 +23,18 @@ class Jitters(NamedTuple):
     shifts: Floats
 
 
+def jitters_per_box(counts: list[int]) -> list[float]:
+    """How often to displace each box, for classes with these numbers of boxes."""
+    per_class = min(MOST_PER_CLASS, MOST_IN_ALL / len(counts))
+    return [min(MOST_PER_BOX, per_class / count) for count in counts]
+
+
 def jitter(
-    rgb: NDArray[np.uint8], true: Floats, cell: Floats, share: float, rng: np.random.Generator
+    rgb: NDArray[np.uint8], true: Floats, cell: Floats, times: float, rng: np.random.Generator
 ) -> Jitters:
-    """Displace each of one image's true boxes about `share` times, and mirror every other one."""
+    """Displace each of one image's true boxes about so many `times`, and mirror every other one."""
     size = rgb.shape[1::-1]
-    true = np.repeat(true, rng.poisson(min(share, MOST_PER_BOX), len(true)), axis=0)
+    true = np.repeat(true, rng.poisson(times, len(true)), axis=0)
     rough = np.clip(true + rng.normal(0, JITTER, true.shape) * closeups.sides(true), 0, size * 2)
     true, rough = true[area(rough) > 0], rough[area(rough) > 0]
     squares, geometry = closeups.cut(rgb, rough), closeups.geometry(rough, size, cell)

@@ -38,7 +38,7 @@ def choose_threshold(material: Material, found: list[Detections]) -> float:
     claims = (np.concatenate([each.confidence for each in found])[:, None] >= THRESHOLDS).sum(0)
     f1 = 2 * hits / (claims + sum(map(material.count, material.classes)))
     good = THRESHOLDS[f1 >= f1.max() - NEARLY_BEST]
-    quiet = np.quantile(loudest, 1 - FALSE_ALARM_RATE) + 0.005 if loudest else 0
+    quiet = np.quantile(loudest, 1 - FALSE_ALARM_RATE, method="higher") + 0.01 if loudest else 0
     return round(float(min(max(good[np.abs(good - 0.5).argmin()], quiet), THRESHOLDS[-1])), 2)
 
 

@@ -17,9 +17,9 @@ from subwindow.detector.finisher import Finisher, Scored
 from subwindow.detector.grid import Resolution, tiled
 from subwindow.detector.instances import Instances
 from subwindow.detector.material import NEVER_HELD_OUT, Material
-from subwindow.detector.network import REACH, Weights, forward
+from subwindow.detector.network import REACH, Array, Weights, forward
 from subwindow.detector.objective import INSIDE, OUTPUTS, sigmoid
-from subwindow.detector.regression import JITTERS_PER_CLASS, Jitters, jitter
+from subwindow.detector.regression import Jitters, jitter, jitters_per_box
 from subwindow.detector.views import View
 from subwindow.features import Extractor
 from subwindow.parallel import ordered_map
@@ -45,13 +45,11 @@ class Voting:
             for k, finisher in enumerate(self.finishers)
         ]
 
-    def evidence(self, rgb: NDArray[np.uint8], extractor: Extractor) -> NDArray[np.floating]:
+    def evidence(self, rgb: NDArray[np.uint8], extractor: Extractor) -> Array:
         """(classes, rows, columns) scores, positive where a cell is likely to be in an object."""
         return sigmoid(self.look(rgb, extractor)[1][..., INSIDE]).transpose(2, 0, 1) - 0.5
 
-    def look(
-        self, rgb: NDArray[np.uint8], extractor: Extractor
-    ) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
+    def look(self, rgb: NDArray[np.uint8], extractor: Extractor) -> tuple[Array, Array]:
         """An image's grid of descriptors, and the networks' outputs on it."""
         image = Image.fromarray(rgb)
         view = View.whole(image.size, self.resolution.shape(image.size))
@@ -72,12 +70,12 @@ class Voting:
         return cls(resolution, encoder, networks, finishers), list(held_out)
 
 
-def _outputs(networks: Sequence[Weights], grid: NDArray[np.floating]) -> NDArray[np.floating]:
+def _outputs(networks: Sequence[Weights], grid: Array) -> Array:
     """The networks' mean outputs, as (rows, columns, classes, 6)."""
 
-    def tile(rows: slice, columns: slice) -> NDArray[np.floating]:
+    def tile(rows: slice, columns: slice) -> Array:
         height, width, depth = (part := grid[rows, columns]).shape
-        cells = part.astype(np.float32).reshape(-1, depth)
+        cells = part.reshape(-1, depth)
         outputs = [forward(weights, cells, [(height, width)])[0] for weights in networks]
         return np.asarray(np.mean(outputs, axis=0)).reshape(height, width, -1, OUTPUTS)
 
@@ -93,7 +91,7 @@ class _Trial:
         self.material, self.wholes, self.seed = material, wholes, seed
         self.networks = dict(zip(material.fold_numbers, networks, strict=True))
         self.networks[NEVER_HELD_OUT] = networks[0]
-        self.shares = [JITTERS_PER_CLASS / material.count(name) for name in material.classes]
+        self.times = jitters_per_box([material.count(name) for name in material.classes])
         overlaps = np.sum(list(material.map(self._overlaps, "Weighing evidence")), axis=0)
         self.trusts = [TRUSTS[best] for best in overlaps.argmax(axis=1)]
 
@@ -108,12 +106,13 @@ class _Trial:
 
         return list(ordered_map(fit, range(len(self.trusts))))
 
-    def _held_out_outputs(self, image: int) -> NDArray[np.floating]:
-        return _outputs([self.networks[self.material.folds[image]]], self.wholes[image].grid)
+    def _look(self, image: int) -> tuple[Array, Array]:
+        grid = self.wholes[image].grid.astype(np.float32)
+        return grid, _outputs([self.networks[self.material.folds[image]]], grid)
 
     def _overlaps(self, image: int) -> Floats:
         """By class and trust, the summed IoU of the searched boxes with the true ones."""
-        outputs, view = self._held_out_outputs(image), self.wholes[image].view
+        outputs, view = self._look(image)[1], self.wholes[image].view
         overlaps = np.zeros((len(self.material.classes), len(TRUSTS)))
         for k, name in enumerate(self.material.classes):
             if len(true := view.to_cells(self.material.boxes(image, name))):
@@ -124,12 +123,13 @@ class _Trial:
         return overlaps
 
     def _close_look(self, image: int) -> list[tuple[Candidates, Jitters]]:
-        rgb, whole = self.material.read(image), self.wholes[image]
-        outputs, rng = self._held_out_outputs(image), np.random.default_rng([self.seed, image])
+        rgb, cell = self.material.read(image), self.wholes[image].view.cell
+        grid, outputs = self._look(image)
+        rng = np.random.default_rng([self.seed, image])
         return [
             (
-                Candidates.find(rgb, whole.grid, outputs[:, :, k], self.trusts[k]),
-                jitter(rgb, self.material.boxes(image, name), whole.view.cell, self.shares[k], rng),
+                Candidates.find(rgb, grid, outputs[:, :, k], self.trusts[k]),
+                jitter(rgb, self.material.boxes(image, name), cell, self.times[k], rng),
             )
             for k, name in enumerate(self.material.classes)
         ]

@@ -35,6 +35,10 @@ def as_extractor(features: str | Extractor | None = None, **settings: Any) -> Ex
     if features is None:
         features = Dinov2.name if deep_extra_installed() else Sift.name
     if not isinstance(features, str):
+        if not hasattr(features, "name"):
+            raise ValueError(f"an extractor needs a name attribute, which {features!r} lacks")
+        if BUILT_IN.get(features.name, type(features)) is not type(features):
+            raise ValueError(f"the name {features.name!r} is taken; give your extractor its own")
         return features
     if features not in BUILT_IN:
         raise ValueError(f"features must be {' or '.join(BUILT_IN)}, but got {features!r}")

@@ -1,0 +1,108 @@
+"""What the detector is compared with: dlib's HOG trainer, and itself with fewer remedies."""
+
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import subwindow as sw
+from subwindow.boxes import Detections, area, inside, suppress
+from subwindow.datasets import Dataset
+from subwindow.detector.candidates import Candidates
+from subwindow.detector.instances import Instances
+from subwindow.detector.objective import INSIDE, sigmoid
+from subwindow.images import read_image
+
+WINDOW = 80  # dlib's default side.
+
+
+class DlibHog:
+    """A HOG detector per class, with flips and C = 5 as in dlib's example.
+
+    dlib refuses boxes that no window can match, so each is reshaped to the class's median aspect,
+    and the window is made no larger than the small ones.
+    """
+
+    min_confidence = 0.5
+
+    def __init__(self, dataset: Dataset) -> None:
+        import dlib
+
+        images = [read_image(sample.path) for sample in dataset.samples]
+        self.detectors = {}
+        for name in dataset.classes:
+            boxes = [sample.xyxy[sample.label == name] for sample in dataset.samples]
+            every = np.concatenate(boxes)
+            aspect = np.median((every[:, 2] - every[:, 0]) / (every[:, 3] - every[:, 1]))
+            window = min(WINDOW**2, np.quantile(area(every), 0.1))
+            options = dlib.simple_object_detector_training_options()
+            options.add_left_right_image_flips, options.C = True, 5
+            options.num_threads, options.detection_window_size = os.cpu_count(), int(window)
+            rectangles = [
+                [dlib.rectangle(*box) for box in _matchable(each, aspect, window, image.shape)]
+                for each, image in zip(boxes, images, strict=True)
+            ]
+            try:
+                self.detectors[name] = dlib.train_simple_object_detector(
+                    images, rectangles, options
+                )
+            except RuntimeError as error:
+                print(f"dlib refused {name}: {' '.join(str(error).split())[:100]}")
+
+    def detect(self, path: Path, min_confidence: float) -> Detections:
+        import dlib
+
+        if not self.detectors:
+            return Detections.empty()
+        image, found = read_image(path), {}
+        for name, detector in self.detectors.items():
+            boxes, scores, _ = dlib.simple_object_detector.run_multiple([detector], image, 0, -1.0)
+            xyxy = np.reshape([(b.left(), b.top(), b.right(), b.bottom()) for b in boxes], (-1, 4))
+            found[name] = np.clip(xyxy, 0, image.shape[1::-1] * 2), sigmoid(np.array(scores))
+        return _detections(found)
+
+
+def _matchable(boxes: np.ndarray, aspect: float, window: float, shape: tuple) -> list[list[int]]:
+    """The boxes in one aspect, but for those that are too small or overlap an earlier one."""
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    halves = np.sqrt(area(boxes)[:, None] * [aspect, 1 / aspect]) / 2
+    boxes = np.hstack([centres - halves, centres + halves])[area(boxes) > 0.7 * window]
+    boxes = boxes[inside(boxes, (0, 0, *shape[1::-1]))[:, 0] > 0.9]
+    return boxes[np.sort(suppress(boxes, area(boxes), 0.3))].round().astype(int).tolist()
+
+
+def remedies(detector: sw.Detector, path: Path) -> dict[str, Detections]:
+    """The detections of one image as each stage is added."""
+    rgb = read_image(path)
+    grid, outputs = detector.method.look(rgb, detector.extractor)
+    cell = np.tile(np.divide(rgb.shape[1::-1], grid.shape[1::-1]), 2)
+    stages: dict[str, dict] = {}
+    for k, (name, finisher) in enumerate(
+        zip(detector.classes, detector.method.finishers, strict=True)
+    ):
+        evidence = cv2.resize(sigmoid(outputs[:, :, k, INSIDE]) - 0.5, None, fx=4, fy=4)
+        greedy = sw.best_boxes(sw.Sum(evidence), 50)
+        instances = Instances.separate(outputs[:, :, k])
+        candidates = Candidates.find(rgb, grid, outputs[:, :, k], finisher.trust)
+        for stage, found in {
+            "better features, greedy search": (
+                np.reshape([match.box for match in greedy], (-1, 4)) * cell / 4,
+                np.array([match.score for match in greedy]),
+            ),
+            "(votes alone, no search)": (instances.voted * cell, instances.peak),
+            "+ votes and geometric term": (candidates.xyxy, instances.peak),
+            "+ box regression": (
+                candidates.moved(candidates.describe() @ finisher.regression),
+                instances.peak,
+            ),
+            "+ hard negatives, prior, calibration": finisher.finish(candidates),
+        }.items():
+            stages.setdefault(stage, {})[name] = found
+    return {stage: _detections(found) for stage, found in stages.items()}
+
+
+def _detections(found: dict[str, tuple[np.ndarray, np.ndarray]]) -> Detections:
+    xyxy, scores = (np.concatenate(parts) for parts in zip(*found.values(), strict=True))
+    label = np.repeat(list(found), [len(boxes) for boxes, _ in found.values()])
+    return Detections(xyxy, scores, label)[np.argsort(-scores)]
