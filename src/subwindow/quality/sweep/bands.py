@@ -76,6 +76,12 @@ def add_row(core: Array, rows: Array, y: int) -> None:
 
 
 @jitable
+def copy_row(core: Array, rows: Array, y: int) -> None:
+    for x in range(len(core)):
+        core[x] = rows[y, x]
+
+
+@jitable
 def sum_rows(core: Array, scores: Array, sums: Array, y0: int, y1: int) -> None:
     """Set ``core`` to the sum of the rows ``y0:y1``."""
     core.fill(0.0)
@@ -89,8 +95,9 @@ def sum_rows(core: Array, scores: Array, sums: Array, y0: int, y1: int) -> None:
 
 
 @jitable
-def edge_strip(strip: Array, scores: Array, y: int, step: int, block: Array) -> None:
-    """Fill lane ``i`` with the ``i + 1`` rows from ``y`` on, going down (+1) or up (-1)."""
+def edge_strip(strip: Array, scores: Array, band: int, facing: int, block: Array) -> None:
+    """Fill lane ``i`` with the ``i + 1`` lowest (facing +1) or highest (-1) rows of a band."""
+    y, step = band * LANES + (LANES - 1 if facing > 0 else 0), -facing
     for chunk in range(0, len(strip), LANES):
         x = min(chunk, len(strip) - LANES)
         rows = splat(0.0)
@@ -124,6 +131,12 @@ def grow_strip(strip: Array, rows: Array, y: int) -> None:
     """Add a row to every lane."""
     for x in range(len(strip)):
         store(strip, x, 0, load(strip, x, 0) + splat(np.float64(rows[y, x])))
+
+
+@jitable
+def clear_lane(strip: Array, lane: int) -> None:
+    for x in range(len(strip)):
+        strip[x, lane] = 0.0
 
 
 @jitable

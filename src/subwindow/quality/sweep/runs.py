@@ -11,8 +11,30 @@ from typing import NamedTuple
 import numpy as np
 
 from subwindow.jit import jitable
-from subwindow.quality.sweep.lanes import Array, Lanes, load, maximum, multiply_add, splat, store
+from subwindow.quality.sweep.lanes import (
+    Array,
+    Lanes,
+    highest,
+    load,
+    maximum,
+    multiply_add,
+    splat,
+    store,
+)
 from subwindow.search.boxset import Range
+
+# What `Passes.tally` holds.
+SCORE, FIRST_ROW, END_ROW, EVALUATIONS, STEP, GAINS = range(6)
+
+
+class Passes(NamedTuple):
+    """Working space for passes over the columns, and the tally of the search so far."""
+
+    strip: Array  # (width, LANES)
+    core: Array  # (width,)
+    runs: Array  # (width, LANES)
+    block: Array  # (LANES, LANES)
+    tally: Array
 
 
 class Columns(NamedTuple):
@@ -35,26 +57,30 @@ def _extend(columns: Columns, run: Lanes, x: int) -> Lanes:
 
 
 @jitable
-def best_runs(columns: Columns, widths: Range, runs: Array, record: bool) -> Lanes:
-    """The largest sum of a run whose width is in a range.
+def evaluate(passes: Passes, widths: Range, share: float, row: int) -> float:
+    """Put each lane's best run of these widths into a row of the block. Returns the highest.
 
-    With ``record``, ``runs[x]`` is left with the best run that ends at column ``x + widths[0]``.
+    Runs of any width are several times quicker to find. If all lose, they stand in as bounds.
     """
-    if widths[0] > 1 or widths[1] < len(columns.core):
-        return _limited_runs(columns, widths, runs, record)
+    passes.tally[EVALUATIONS] += 1
+    columns = Columns(passes.strip, passes.core, share)
     zero, best = splat(0.0), splat(-math.inf)
     run = zero
-    for x in range(len(columns.core)):  # Kadane's algorithm
+    for x in range(len(passes.core)):  # Kadane's algorithm
         run = _extend(columns, maximum(run, zero), x)
         best = maximum(best, run)
-        if record:
-            store(runs, x, 0, run)
-    return best
+    limited = widths[0] > 1 or widths[1] < len(passes.core)
+    if limited and highest(best) > share * passes.tally[SCORE]:
+        best = limited_runs(columns, widths, passes.runs, False)
+    store(passes.block, row, 0, best)
+    return highest(best)
 
 
 @jitable
-def _limited_runs(columns: Columns, widths: Range, runs: Array, record: bool) -> Lanes:
-    """The best runs between two widths, in three passes whatever the widths.
+def limited_runs(columns: Columns, widths: Range, runs: Array, record: bool) -> Lanes:
+    """The best runs between two widths, in four passes whatever the widths.
+
+    With ``record``, ``runs[x]`` is left with the best that ends at column ``x + widths[0]``.
 
     A run is a window of the least width, with an optional lead before it. Cut the columns into
     blocks of that width, and each window is a suffix of one block and a prefix of the next.

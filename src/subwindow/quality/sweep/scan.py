@@ -41,10 +41,13 @@ def few_sizes(shape: tuple[int, int], limits: Limits) -> Array | None:
 
 
 @kernel
-def bound_by_scan(scores: Array, sizes: Array, bounds: Array) -> bool:
+def bound_by_scan(
+    scores: Array, sizes: Array, least_height: int, bounds: Array, by_height: Array
+) -> bool:
     """Bound each pair of bands by its best rough sum, plus all that rounding may have taken.
 
-    False if the map holds what float32 cannot sum, such as ``-inf``.
+    ``by_height`` gets the same for each top band and height. False if the map holds what float32
+    cannot sum, such as ``-inf``.
     """
     rows, columns = scores.shape
     kept = sizes[-1, 1] + 1  # rows of the integral image, in a ring
@@ -54,6 +57,7 @@ def bound_by_scan(scores: Array, sizes: Array, bounds: Array) -> bool:
     integral[:, ZERO].fill(0.0)
     lines.fill(0.0)
     bounds.fill(-math.inf)
+    by_height.fill(-math.inf)
     heaviest = mass = 0.0
     for y1 in range(1, rows + 1):
         bottom = y1 % kept
@@ -72,6 +76,8 @@ def bound_by_scan(scores: Array, sizes: Array, bounds: Array) -> bool:
             bound = _best_window(integral, top, bottom, width, columns - width + 1) + error
             pair = (y1 - height) // LANES, (y1 - 1) // LANES
             bounds[pair] = max(bounds[pair], bound)
+            entry = pair[0], height - least_height
+            by_height[entry] = max(by_height[entry], bound)
     return True
 
 

@@ -6,18 +6,19 @@ import numpy as np
 
 from subwindow.quality.maps import read_only, reject_non_finite
 from subwindow.quality.sweep.lanes import LANES, Array
-from subwindow.quality.sweep.scan import bound_by_scan, few_sizes
-from subwindow.quality.sweep.schedule import take_steps
-from subwindow.quality.sweep.steps import (
+from subwindow.quality.sweep.runs import (
     GAINS,
     SCORE,
 )
+from subwindow.quality.sweep.scan import bound_by_scan, few_sizes
+from subwindow.quality.sweep.schedule import take_steps
 from subwindow.search.boxset import Box, Range
 from subwindow.search.limits import Limits, transposed
 
 # With so few heights allowed, trying each costs less than the bounds would.
 FEW_HEIGHTS = 4
 SMALL_MAP = 10_000  # cells, with which a scan saves less than its call costs
+_NO_SCAN = np.empty((0, 0))
 
 
 class Sweep:
@@ -39,14 +40,20 @@ class Sweep:
         self._pooled = np.empty((2, bands, 2 * -(-width // LANES) + 1))
         self._bounds, self._tally = np.empty((bands, bands)), np.zeros(GAINS + 1)
         sizes = few_sizes(self._scores.shape, limits) if scores.size > SMALL_MAP else None
-        if sizes is not None and bound_by_scan(self._scores, sizes, self._bounds):
+        self._by_height = sizes is not None or limits.max_height - limits.min_height < FEW_HEIGHTS
+        self._scanned = _NO_SCAN if sizes is None else self._scan(sizes, limits)
+        if len(self._scanned):
             self._summaries[0, :, 0] = np.nan  # made only for the bands that are solved
             self._restart((0, 0))
         else:
             self._bounds.fill(math.inf)
             self._restart((0, bands))
-        self._by_height = sizes is not None or limits.max_height - limits.min_height < FEW_HEIGHTS
         self.first_slice = 1 + 4_000_000 // width
+
+    def _scan(self, sizes: Array, limits: Limits) -> Array:
+        by_height = np.empty((len(self._bounds), limits.max_height - limits.min_height + 1))
+        summable = bound_by_scan(self._scores, sizes, limits.min_height, self._bounds, by_height)
+        return by_height if summable else _NO_SCAN
 
     def forbid(self, box: Box) -> None:
         """Start again without the cells of a box. That lowers scores, so all bounds still hold."""
@@ -63,7 +70,7 @@ class Sweep:
         self.box, self.score, self.ceiling, self.evaluations = None, self._floor, math.inf, 0
 
     def advance(self, evaluations: int) -> None:
-        state = self._summaries, self._pooled, self._bounds, self._tally
+        state = self._summaries, self._pooled, self._bounds, self._scanned, self._tally
         box, score, ceiling, self.evaluations = take_steps(
             self._scores, self._limits, *state, self._changed, self._by_height, evaluations
         )

@@ -1,0 +1,56 @@
+"""What the steps of the sweep work on.
+
+The pair ``(top, bottom)`` is the set of boxes whose first row lies in one band and whose last
+row lies in the other.
+"""
+
+from typing import NamedTuple
+
+from subwindow.jit import jitable
+from subwindow.quality.sweep.lanes import LANES, Array
+from subwindow.quality.sweep.runs import Passes
+from subwindow.search.boxset import Range
+from subwindow.search.budget import TOLERANCE
+from subwindow.search.limits import Limits, allowed_widths
+
+
+class Work(NamedTuple):
+    scores: Array
+    limits: Limits
+    sums: Array  # (bands, width)
+    peaks: Array  # (bands, width)
+    bounds: Array  # (bands, bands), of the pairs; below the diagonal, their bottom halves
+    passes: Passes
+
+
+@jitable
+def is_open(bound: float, best: float) -> bool:
+    """Whether a bound leaves room for a box that beats the best so far."""
+    return bound > best and bound - best >= TOLERANCE * abs(best)
+
+
+@jitable
+def pair_widths(limits: Limits, apart: Range) -> Range:
+    """The widths allowed to pairs whose bands are this far apart."""
+    return allowed_widths(limits, ((apart[0] - 1) * LANES + 2, (apart[1] + 1) * LANES))
+
+
+@jitable
+def open_pairs(bounds: Array, best: float, first: int, bottoms: Range) -> int:
+    """How many pairs are open among sixteen top bands and a range of bottom bands."""
+    count = 0
+    for top in range(first, min(first + LANES, len(bounds))):
+        for bottom in range(max(top, bottoms[0]), bottoms[1]):
+            count += is_open(bounds[top, bottom], best)
+    return count
+
+
+@jitable
+def leading_pair(bounds: Array) -> tuple[int, int]:
+    """The pair with the highest bound; of equals, the one with the fewest rows."""
+    leader, highest = (0, 0), bounds[0, 0]
+    for apart in range(len(bounds)):
+        for top in range(len(bounds) - apart):
+            if bounds[top, top + apart] > highest:
+                leader, highest = (top, top + apart), bounds[top, top + apart]
+    return leader
