@@ -74,6 +74,8 @@ def train(case: Case, method: str, model: Path) -> tuple[sw.Detector | DlibHog, 
         start = time.perf_counter()
         hog = DlibHog(read_dataset(case.train, split=case.splits[0]))
         return hog, f"{time.perf_counter() - start:.0f}", ""
+    if model.exists():
+        return sw.Detector.load(model), "", ""
     options = ["--plain"] if method == "plain" else ["--features", method]
     options += ["--split", case.splits[0]] if case.splits[0] else []
     seconds, memory = run("train", case.train, "-o", model, *options)
@@ -144,7 +146,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=CASES[:3], help=", ".join(CASES))
     parser.add_argument("--features", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--quick", action="store_true", help="skip coco128 and the remedies")
-    parser.add_argument("--models", type=Path, help="keep the models in this folder")
+    parser.add_argument("--models", type=Path, help="keep the models here, and reuse them")
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"there is no case {unknown.pop()}")

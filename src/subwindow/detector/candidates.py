@@ -79,10 +79,15 @@ class Candidates:
         return np.where(area(moved)[:, None] > 0, moved, self.xyxy)
 
 
-@kernel
 def _middle_means(grid: Array, boxes: Floats) -> Array:
     """The mean of the cells under the middle two thirds of each box."""
     means = np.zeros((len(boxes), grid.shape[2]), np.float32)
+    _add_middles(means, grid, boxes)
+    return means
+
+
+@kernel
+def _add_middles(means: Array, grid: Array, boxes: Floats) -> None:
     for i in range(len(boxes)):
         x0, y0, x1, y1 = boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3]
         dx, dy = (x1 - x0) / 6, (y1 - y0) / 6
@@ -91,7 +96,6 @@ def _middle_means(grid: Array, boxes: Floats) -> Array:
         for y, x in np.ndindex(middle.shape[:2]):
             for k in range(grid.shape[2]):
                 means[i, k] += share * middle[y, x, k]
-    return means
 
 
 def pair(

@@ -16,12 +16,12 @@ from subwindow.progress import track
 BATCH_CELLS = 2000
 DROPOUT = 0.1
 STEPS_AT_ONCE = 20  # Between these, the progress bar moves and Ctrl-C is heard.
-STEPS, FEWEST_STEPS, MOST_STEPS = 60, 200, 2000
+STEPS, FEWEST_STEPS, MOST_STEPS = 50, 200, 2000
 
 
 def train_networks(material: Material, examples: list[list[Example]], seed: int) -> list[Weights]:
     """For each fold, a network that has seen no view of that fold's images."""
-    boxes = sum(len(views[0].xyxy) for views in examples)
+    boxes = sum(len(each.xyxy) for views in examples for each in views)
     rounds = int(np.clip(STEPS * boxes**0.28, FEWEST_STEPS, MOST_STEPS)) // STEPS_AT_ONCE
     learners = [
         _Learner(
@@ -63,11 +63,11 @@ class _Learner:
             error = objective.gradient(
                 outputs.reshape(len(cells), self.classes, -1),
                 np.concatenate([objective.targets(crop, self.classes) for crop in batch]),
-                self.class_weights / len(cells),
+                self.class_weights / np.float32(len(cells)),
             )
             self.optimizer.step(backward(error.reshape(len(cells), -1)))
 
     def _dropout(self, grid: NDArray[np.float16]) -> Array:
         """The cells, one to a row, without a random few of the dimensions."""
         kept = (self.rng.random(grid.shape[2]) > DROPOUT) / (1 - DROPOUT)
-        return np.multiply(grid, kept, dtype=np.float32).reshape(-1, len(kept))
+        return np.multiply(grid, kept, dtype=np.float32).reshape(-1, grid.shape[2])

@@ -55,26 +55,30 @@ class Instances:
         sound = (votes[..., 2:] - votes[..., :2]).min(axis=2) > 0.05
         seeds = np.argwhere(sound & (central > FAINTEST))
         seeds = seeds[np.argsort(-central[tuple(seeds.T)], kind="stable")]
-        found = _cluster(votes, inside, central, seeds)
+        found = np.zeros((len(seeds), 6))
+        found = found[: _cluster(found, votes, inside, central, seeds)]
         return cls(inside, votes, found[:, :4].copy(), found[:, 4], found[:, 5])
 
     def search(self, trust: float, which: NDArray[np.intp] | None = None) -> Floats:
         """The best box on each instance's map, in which evidence has the weight `trust`."""
         voted = self.voted if which is None else self.voted[which]
-        maps = (_instance_map(self.inside, self.votes, box, trust) for box in voted)
-        steps = np.reshape([best_box(each).box for each in maps], (-1, 4))
+        scores, steps = np.empty((STEPS + 2 * MARGIN,) * 2), np.empty_like(voted)
+        for i, box in enumerate(voted):
+            _fill_map(scores, self.inside, self.votes, box, trust)
+            steps[i] = best_box(scores).box
         sides = np.tile(voted[:, 2:] - voted[:, :2], 2)
         boxes = np.tile(voted[:, :2], 2) + (steps - MARGIN) / STEPS * sides
         return np.asarray(np.clip(boxes, 0, np.tile(self.inside.shape[::-1], 2)))
 
     def rivalry(self) -> Floats:
         """How much a more central instance covers each one: by IoU, and by its own area."""
-        return _rivalry(self.voted, self.peak.copy())
+        rivalry = np.zeros((len(self.voted), 2))
+        _fill_rivalry(rivalry, self.voted, self.peak.copy())
+        return rivalry
 
 
 @kernel
-def _rivalry(voted: Floats, peak: Floats) -> Floats:
-    rivalry = np.zeros((len(voted), 2))
+def _fill_rivalry(rivalry: Floats, voted: Floats, peak: Floats) -> None:
     areas = (voted[:, 2] - voted[:, 0]) * (voted[:, 3] - voted[:, 1])
     for i in range(len(voted)):
         for j in range(i):
@@ -83,14 +87,17 @@ def _rivalry(voted: Floats, peak: Floats) -> Floats:
                 covered = overlap / (1 + overlap) * (areas[i] + areas[j]) / areas[i]
                 rivalry[i, 0] = max(rivalry[i, 0], peak[j] * overlap)
                 rivalry[i, 1] = max(rivalry[i, 1], peak[j] * covered)
-    return rivalry
 
 
 @kernel
-def _cluster(votes: Floats, inside: Floats, central: Floats, seeds: NDArray[np.intp]) -> Floats:
-    """Rows of box, peak and support: the best free cell gathers the votes that agree with its."""
+def _cluster(
+    found: Floats, votes: Floats, inside: Floats, central: Floats, seeds: NDArray[np.intp]
+) -> int:
+    """Fill rows of box, peak and support, and count them.
+
+    The most central free cell gathers the votes that agree with its own.
+    """
     free = central > FAINTEST
-    found = np.zeros((len(seeds), 6))
     count = 0
     for i in range(len(seeds)):
         seed_y, seed_x = seeds[i, 0], seeds[i, 1]
@@ -116,7 +123,7 @@ def _cluster(votes: Floats, inside: Floats, central: Floats, seeds: NDArray[np.i
         box[5] = mass / (max(box[2] - box[0], 2.5) * max(box[3] - box[1], 2.5))
         _sharpen(box, votes, inside, central)
         count += 1
-    return found[:count]
+    return count
 
 
 @kernel
@@ -141,7 +148,7 @@ def _sharpen(box: Floats, votes: Floats, inside: Floats, central: Floats) -> Non
 
 
 @kernel
-def _instance_map(inside: Floats, votes: Floats, box: Floats, trust: float) -> Floats:
+def _fill_map(scores: Floats, inside: Floats, votes: Floats, box: Floats, trust: float) -> None:
     """The scores around one voted box, interpolated between the cells."""
     top, bottom, left, right = _reach(box, inside.shape)
     own = np.zeros((bottom - top + 1, right - left + 1))
@@ -149,13 +156,12 @@ def _instance_map(inside: Floats, votes: Floats, box: Floats, trust: float) -> F
         for x in range(left, right):
             agreement = min(max((_iou(votes[y, x], box) - 0.1) / 0.3, 0), 1)
             own[y - top, x - left] = inside[y, x] * agreement
-    side = STEPS + 2 * MARGIN
-    scores = np.full((side, side), -1 - trust)  # What lies beyond the image keeps this score.
-    for i in range(side):
+    scores[:] = -1 - trust  # What lies beyond the image keeps this score.
+    for i in range(len(scores)):
         v = (i - MARGIN + 0.5) / STEPS
         at_y = box[1] + v * (box[3] - box[1])
         row, down = _between(at_y - top, bottom - top)
-        for j in range(side):
+        for j in range(len(scores)):
             u = (j - MARGIN + 0.5) / STEPS
             at_x = box[0] + u * (box[2] - box[0])
             if 0 <= at_x <= inside.shape[1] and 0 <= at_y <= inside.shape[0]:
@@ -164,7 +170,6 @@ def _instance_map(inside: Floats, votes: Floats, box: Floats, trust: float) -> F
                 lower = own[row + 1, column] * (1 - across) + own[row + 1, column + 1] * across
                 depth = min(u, 1 - u, v, 1 - v, 0.3)  # Negative outside the voted box.
                 scores[i, j] = 2.5 * depth + trust * (upper + down * (lower - upper) - 0.5)
-    return scores
 
 
 @jitable

@@ -35,7 +35,7 @@ class Likeness:
         floor = min(np.quantile(cosines, STRAYS), LEEWAY * np.median(cosines))
         return cls(_direction(gists), float(floor))
 
-    def ceiling(self, gists: Array) -> Array:
+    def ceiling(self, gists: Array) -> NDArray[np.floating]:
         """The highest logit of confidence that each box deserves."""
         return (gists @ self.typical - self.floor) / SOFTNESS
 

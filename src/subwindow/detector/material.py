@@ -76,7 +76,7 @@ class Material:
     def boxes(self, image: int, name: str) -> NDArray[np.float64]:
         """The true boxes of a class in an image, without the ignored ones."""
         sample = self.samples[image]
-        return sample.xyxy[(sample.label == name) & ~sample.ignored]
+        return sample.xyxy.compress((sample.label == name) & ~sample.ignored, axis=0)
 
     def count(self, name: str) -> int:
         """The number of true boxes of a class."""

@@ -19,9 +19,12 @@ REACH = sum(DILATIONS)  # A cell's output depends on cells up to this far away.
 WIDTH = 48
 
 
-def initial_weights(inputs: int, bias: Array, rng: np.random.Generator) -> Weights:
+def initial_weights(inputs: int, bias: NDArray[np.floating], rng: np.random.Generator) -> Weights:
     """A network that outputs `bias` everywhere, and is linear until its blocks learn."""
-    weights = {"stem": rng.normal(0, inputs**-0.5, (inputs, WIDTH)), "stem_bias": np.zeros(WIDTH)}
+    weights: dict[str, NDArray[np.floating]] = {
+        "stem": rng.normal(0, inputs**-0.5, (inputs, WIDTH)),
+        "stem_bias": np.zeros(WIDTH),
+    }
     for i in range(len(DILATIONS)):
         weights[f"conv{i}"] = rng.normal(0, (9 * WIDTH) ** -0.5, (9 * WIDTH, WIDTH))
         weights[f"conv{i}_bias"] = np.zeros(WIDTH)

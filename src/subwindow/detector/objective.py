@@ -23,17 +23,17 @@ CENTRAL_GAIN, EDGE_GAIN = 3.0, 3.0
 
 def sigmoid(logits: NDArray[Any]) -> NDArray[Any]:
     """Logits as probabilities."""
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits))
 
 
 def distances(outputs: NDArray[Any]) -> NDArray[Any]:
     """The voted distances from the centre of each cell to the four edges, in cells."""
-    return np.exp(np.minimum(outputs[..., EDGES], 8)) - SLACK
+    return np.asarray(np.exp(np.minimum(outputs[..., EDGES], 8)) - SLACK)
 
 
 def first_guess(shares: Floats, sizes: Floats) -> Floats:
     """Outputs for classes that cover these shares of the cells, with boxes of these sizes."""
-    return np.log(np.column_stack([shares, shares / 4, np.tile(sizes, 2) / 2 + SLACK]))
+    return np.column_stack([*np.log([shares, shares / 4]), np.log(np.tile(sizes, 2) / 2 + SLACK)])
 
 
 def targets(crop: Crop, classes: int) -> Array:

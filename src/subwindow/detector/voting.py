@@ -47,7 +47,8 @@ class Voting:
 
     def evidence(self, rgb: NDArray[np.uint8], extractor: Extractor) -> Array:
         """(classes, rows, columns) scores, positive where a cell is likely to be in an object."""
-        return sigmoid(self.look(rgb, extractor)[1][..., INSIDE]).transpose(2, 0, 1) - 0.5
+        logits = self.look(rgb, extractor)[1][..., INSIDE]
+        return np.moveaxis(sigmoid(logits) - 0.5, 2, 0)
 
     def look(self, rgb: NDArray[np.uint8], extractor: Extractor) -> tuple[Array, Array]:
         """An image's grid of descriptors, and the networks' outputs on it."""

@@ -20,7 +20,7 @@ def colour_words(image: NDArray[np.uint8], stride: int) -> NDArray[np.float32]:
     cells = np.arange(len(words))[:, None] * WORDS
     bins = cells + (words[..., 0] + words[..., 1] + words[..., 2])
     counts = np.bincount(bins.ravel(), minlength=len(words) * WORDS).astype(np.float32)
-    return np.sqrt(counts / 64).reshape(*samples.shape[:2], WORDS)
+    return np.sqrt(counts / 64, dtype=np.float32).reshape(*samples.shape[:2], WORDS)
 
 
 def colour_layout(image: NDArray[np.uint8], stride: int) -> NDArray[np.float32]:

@@ -66,7 +66,7 @@ class Sift:
             histograms = _histograms(grey, xs, ys, size)
             bins = histograms.reshape(len(ys), len(xs), 16, ORIENTATIONS)
             contrast = np.log1p(bins @ np.ones(ORIENTATIONS, np.float32))
-            parts += [_root(histograms), contrast / 8]
+            parts += [_root(histograms), np.divide(contrast, 8, dtype=np.float32)]
         return np.concatenate(parts, axis=-1)
 
 
