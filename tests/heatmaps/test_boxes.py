@@ -80,6 +80,50 @@ def test_a_valley_parts_two_blobs(x, y, height):
     assert sorted(holds.tolist()) == [[0, 1], [1, 0]]
 
 
+@pytest.mark.parametrize("degrees", range(0, 180, 20))
+@pytest.mark.parametrize(("distance", "height", "sigma"), [(32, 0.5, 8), (25, 0.6, 3)])
+def test_a_valley_in_any_direction_parts_a_weak_or_small_blob(degrees, distance, height, sigma):
+    x, y = 80 + distance * np.cos(np.radians(degrees)), 40 + distance * np.sin(np.radians(degrees))
+    first, second = boxes(blob(80, 40) + height * blob(x, y, sigma))
+    assert iou(first, (60, 20, 100, 60)) > 0.7
+    assert inside((x - 1, y - 1, x + 1, y + 1), second) == 1
+
+
+def test_blobs_that_no_straight_line_parts():
+    rows, columns = np.indices((100, 160)) + 0.5
+    ring = np.abs(np.hypot(columns - 80, rows - 50) - 30) < 5
+    assert boxes(ring + block((72, 42, 88, 58), (100, 160)))[1:] == [(72, 42, 88, 58)]
+
+
+def test_a_crowd_of_flat_discs():
+    rows, columns = np.indices((115, 230)) % 23 - 11
+    assert len(boxes(np.hypot(rows, columns) < 10.2, 100)) == 50
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_small_anomalies_in_skewed_noise(seed):
+    centres = [(30, 20), (120, 30), (70, 80)]
+    noise = 0.1 * np.abs(np.random.default_rng(seed).normal(size=(100, 160)))
+    found = boxes(sum(blob(x, y, 2) for x, y in centres) + noise)
+    holds = inside([(x - 1, y - 1, x + 1, y + 1) for x, y in centres], found)
+    assert sorted(holds.tolist()) == [[0, 0, 1], [0, 1, 0], [1, 0, 0]]
+
+
+def test_a_map_larger_than_the_grid_of_its_blobs():
+    planted = [(600, 500, 900, 800), (100, 100, 400, 300)]
+    assert boxes(sum(block(box, (1000, 1200)) for box in planted)) == planted
+
+
+def test_a_size_limit_can_favour_the_lighter_blob():
+    [box] = boxes(0.5 * blob(40, 50, 14) + blob(120, 50, 4), 1, max_size=(6, 6))
+    assert box == (117, 47, 123, 53)
+
+
+def test_a_fixed_size_takes_all_the_blobs_that_fit():
+    values = blob(20, 50, 3) + blob(40, 50, 3) + 1.5 * blob(130, 50, 3)
+    assert boxes(values, **fixed((40, 40))) == [(10, 30, 50, 70), (110, 30, 150, 70)]
+
+
 def test_a_thin_valley_parts_two_plateaus():
     both = block((10, 10, 110, 90), (100, 240)) + block((112, 10, 200, 90), (100, 240))
     assert boxes(both) == [(10, 10, 110, 90), (112, 10, 200, 90)]

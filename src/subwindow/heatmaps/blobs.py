@@ -4,49 +4,121 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from subwindow.boxes import iou
+from subwindow.heatmaps.basins import SPECK, Basins, Indices
+from subwindow.heatmaps.resize import Map
 from subwindow.locate import best_boxes
-from subwindow.search.boxset import Box
+from subwindow.search.boxset import Box, Size
 from subwindow.search.budget import Match
+from subwindow.search.limits import Limits, allowed_widths, limits_for
 
-Map = NDArray[Any]
 Constraints = dict[str, Any]  # keywords of best_boxes
 
-# A valley is clear when its floor is at most these shares of its rim, in height and in mass.
-VALLEY_HEIGHT, VALLEY_MASS = 0.65, 0.4
-RIPPLE = 0.2  # of the highest peak; lower dips are only the texture of an object's faint parts
-SPECK = 0.02  # a blob with less than this share of the first one's mass gets no box
-_SEARCHES_PER_BOX = 4
+_RUNNERS_UP = 32  # blobs searched beyond the k heaviest, as a lighter one may have a better box
 
 
-def blob_boxes(scores: Map, k: int, constraints: Constraints) -> list[Match]:
-    """Up to `k` boxes, best first. Marks valleys and found boxes in `scores` with ``-inf``.
-
-    The best box spans two blobs whenever the second outweighs the valley between them. That
-    valley then becomes a wall of forbidden cells, and the search runs again.
-    """
+def blob_boxes(scores: Map, basins: Basins, k: int, constraints: Constraints) -> list[Match]:
+    """Up to `k` boxes, best first: for each blob the best one, with the others as background."""
+    blobs = _Blobs(scores, basins, constraints)
+    limits = blobs.limits
+    if (limits.min_width, limits.min_height) == (limits.max_width, limits.max_height):
+        return _windows(blobs, k)
     matches: list[Match] = []
-    taken: list[Box] = []
-    best_of_all: list[Match] = []
-    least_mass = 0.0
-    while len(matches) < k and len(taken) < _SEARCHES_PER_BOX * k:
-        found = best_boxes(scores, 1, min_score=-np.inf, **constraints)
-        if not found:
+    for number in blobs.numbers[: k + _RUNNERS_UP]:
+        if len(matches) >= k and blobs.masses[number] <= matches[k - 1].score:
             break
-        match = _centred(scores, found[0])
-        best_of_all = best_of_all or [match]
-        cells = _cells(scores, match.box)
-        above = np.maximum(cells, 0)
-        if (mass := above.sum()) <= least_mass:
-            break
-        if not _wall_off_valley(cells, above, constraints):
-            if not _is_fringe(above, match.box, taken):
-                matches.append(match)
-                least_mass = least_mass or SPECK * mass
-            taken.append(match.box)
-            cells[:] = -np.inf
-    return matches or best_of_all  # the constraints may fit no single blob
+        # Constraints can stretch the boxes of close blobs over each other.
+        for match in blobs.best_box(np.array([number])):
+            if not any(iou(match.box, other.box) > 0.5 for other in matches):
+                matches = sorted([*matches, match], key=lambda each: -each.score)
+    return [each for each in matches[:k] if not 0 < each.score < SPECK * matches[0].score]
+
+
+def _windows(blobs: "_Blobs", k: int) -> list[Match]:
+    """Boxes of one size cannot grow over a valley, so each may take all the blobs that fit."""
+    matches: list[Match] = []
+    left = blobs.numbers
+    while len(matches) < k and len(left) and (found := blobs.best_box(left)):
+        matches += found
+        held = blobs.masses_in(found[0].box)[left]
+        left = left[(held < held.max()) & (held < blobs.masses[left] / 2)]
+    return matches
+
+
+class _Blobs:
+    """A map's blobs, each of which can be searched for in its own surroundings."""
+
+    def __init__(self, scores: Map, basins: Basins, constraints: Constraints) -> None:
+        self._scores, self._basins, self._constraints = scores, basins, constraints
+        height, width = scores.shape
+        self.limits = limits_for((width, height), **constraints)
+        # The row and the column of the basins' grid in which each of the map's lies.
+        self._rows, self._columns = (
+            (2 * np.arange(fine) + 1) * coarse // (2 * fine)
+            for fine, coarse in zip(scores.shape, basins.numbers.shape, strict=True)
+        )
+        self.numbers = np.arange(1, basins.numbers.max() + 1)
+        self._mass_per_height = scores.max() * scores.size / basins.heights.size
+        self.masses = self.masses_in((0, 0, width, height))
+        sample = scores[:: 1 + height // 256, :: 1 + width // 256]
+        low = sample[(sample <= 0) & (sample > -np.inf)]
+        self._background = np.median(low) if len(low) else 0.0
+
+    def masses_in(self, box: Box) -> Map:
+        """How much of each blob's mass lies in a box, by its number."""
+        x0, y0, x1, y1 = box
+        rows, columns = self._rows, self._columns
+        part = np.s_[rows[y0] : rows[y1 - 1] + 1, columns[x0] : columns[x1 - 1] + 1]
+        numbers, heights = (grid[part].ravel() for grid in self._basins)
+        return np.asarray(
+            np.bincount(numbers, heights, len(self.numbers) + 1) * self._mass_per_height
+        )
+
+    def best_box(self, numbers: Indices) -> list[Match]:
+        """The best box around some blobs, or none if forbidden cells leave no room."""
+        own = np.isin(self._basins.numbers, numbers)
+        left, top, right, bottom = window = self._surroundings(own)
+        cells = _cells(self._scores, window)
+        others = (self._basins.numbers > 0) & ~own
+        if others.any():
+            others = others[self._rows[top:bottom]][:, self._columns[left:right]]
+            cells = np.minimum(cells, self._background, out=cells.copy(), where=others)
+        found = best_boxes(cells, 1, min_score=-np.inf, **self._constraints)
+        for match in found:
+            x0, y0, x1, y1 = _centred(cells, match).box
+            return [replace(match, box=(left + x0, top + y0, left + x1, top + y1))]
+        return []
+
+    def _surroundings(self, own: Map) -> Box:
+        """The extent of some cells of the grid, with a margin and with room for the constraints."""
+        x0, x1 = _extent(own.max(axis=0), self._columns)
+        y0, y1 = _extent(own.max(axis=1), self._rows)
+        width, height = _nearest_size(self.limits, (x1 - x0, y1 - y0))
+        across = max(0, width - (x1 - x0)) + (x1 - x0) // 8 + 1
+        down = max(0, height - (y1 - y0)) + (y1 - y0) // 8 + 1
+        right, bottom = min(x1 + across, len(self._columns)), min(y1 + down, len(self._rows))
+        return max(0, x0 - across), max(0, y0 - down), right, bottom
+
+
+def _extent(marked: Map, lines: Indices) -> tuple[int, int]:
+    """The range of the map's lines that lie in the marked lines of the grid."""
+    first, last = np.flatnonzero(marked)[[0, -1]]
+    return int(np.searchsorted(lines, first)), int(np.searchsorted(lines, last, "right"))
+
+
+def _nearest_size(limits: Limits, size: Size) -> Size:
+    """The allowed size that covers the most of this one; of several, the most compact."""
+    width, height = size
+    least, most = allowed_widths(limits, (height, height))
+    if least <= width <= most:
+        return size
+    spans = (
+        (h, *allowed_widths(limits, (h, h)))
+        for h in range(limits.min_height, limits.max_height + 1)
+    )
+    sizes = ((min(max(width, least), most), h) for h, least, most in spans if least <= most)
+    return min(sizes, key=lambda each: (-min(each[0], width) * min(each[1], height), sum(each)))
 
 
 def signed_boxes(scores: Map, k: int, constraints: Constraints) -> list[Match]:
@@ -90,65 +162,3 @@ def _slide(band: Map, start: int, stop: int) -> int:
 def _cells(scores: Map, box: Box) -> Map:
     x0, y0, x1, y1 = box
     return scores[y0:y1, x0:x1]
-
-
-def _wall_off_valley(cells: Map, above: Map, constraints: Constraints) -> bool:
-    """Forbid the deepest clear valley that crosses a box, and say whether there was one."""
-    height, width = cells.shape
-    min_width, min_height = constraints["min_size"] or (1, 1)
-    min_area, _ = constraints["area"] or (1, 1)
-    across, column = _valley(above, max(min_width, min_area / height))
-    down, row = _valley(above.T, max(min_height, min_area / width))
-    if min(across, down) > VALLEY_HEIGHT or not _mass_is_parted(above):
-        return False
-    cells[np.s_[:, column] if across <= down else np.s_[row, :]] = -np.inf
-    return True
-
-
-def _valley(above: Map, smallest: float) -> tuple[float, int]:
-    """The depth and place of the deepest valley among the columns' highest values.
-
-    It leaves at least `smallest` columns on each side.
-    """
-    depth = _depths(above.max(axis=0), above.sum(axis=0), RIPPLE)
-    place = np.arange(len(depth))
-    depth[np.minimum(place, place[::-1]) < smallest] = 1
-    # The middle of a flat floor leaves both blobs room for a box of the smallest size.
-    floor = np.flatnonzero(depth == depth.min())
-    return float(depth.min()), int(floor[len(floor) // 2])
-
-
-def _mass_is_parted(above: Map) -> bool:
-    """Whether some row, column or diagonal holds little of the mass. Noise seldom does that."""
-    rows, columns = np.indices(above.shape)
-    for lines in (rows, columns, columns + rows, columns + np.flipud(rows)):
-        mass = np.bincount(lines.ravel(), above.ravel())
-        if _depths(mass, mass, ripple=0).min() <= VALLEY_MASS:
-            return True
-    return False
-
-
-def _depths(profile: Map, mass: Map, ripple: float) -> Map:
-    """Each value as a share of its rim, the lower of the highest values on its two sides.
-
-    It is 1 where a side holds only a speck of the mass.
-    """
-    # The rougher a profile, the more it is smoothed: gaps between speckles are no valleys.
-    roughness = np.abs(np.diff(profile)).sum() / profile.sum()
-    reach = int(roughness * len(profile) / 16)
-    smooth = np.convolve(profile, np.ones(2 * reach + 1), "same")
-    rim = np.minimum(np.maximum.accumulate(smooth), np.maximum.accumulate(smooth[::-1])[::-1])
-    floor = smooth + np.minimum(smooth, ripple * smooth.max())
-    before = np.cumsum(mass) - mass
-    between_blobs = np.minimum(before, mass.sum() - before - mass) > SPECK * mass.sum()
-    return np.asarray(np.divide(floor, rim, out=np.ones(len(profile)), where=between_blobs))
-
-
-def _is_fringe(above: Map, box: Box, taken: list[Box]) -> bool:
-    """Whether a box is the rest of an earlier one's blob: it is high where the two touch."""
-    x0, y0, _, _ = box
-    for left, top, right, bottom in taken:
-        grown = np.maximum([left - 1 - x0, top - 1 - y0, right + 1 - x0, bottom + 1 - y0], 0)
-        if _cells(above, tuple(grown)).max(initial=0) >= above.max() / 2:
-            return True
-    return False

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from subwindow.heatmaps.baseline import choose_baseline, is_signed
-from subwindow.heatmaps.blobs import Constraints, Map, blob_boxes, signed_boxes
+from subwindow.heatmaps.basins import find_basins
+from subwindow.heatmaps.blobs import Constraints, blob_boxes, signed_boxes
+from subwindow.heatmaps.resize import Map, interpolated
 from subwindow.quality.maps import as_array, as_map, check_size, reject_non_finite
 from subwindow.search.boxset import Box, Size
 from subwindow.search.budget import Match
@@ -87,8 +89,8 @@ def heatmap_boxes(
     }
     maps = as_maps(heatmap)
     if maps.ndim == 2:
-        return _boxes(as_map(maps), k, region, baseline, constraints)
-    return [_boxes(as_map(each), k, region, baseline, constraints) for each in maps]
+        return _boxes(as_map(maps), int(k), region, baseline, constraints)
+    return [_boxes(as_map(each), int(k), region, baseline, constraints) for each in maps]
 
 
 def as_maps(heatmap: Any) -> Map:
@@ -143,10 +145,14 @@ def _boxes(
 
     constrained = any(constraints.values())
     scores = np.subtract(values, baseline, dtype=np.float64)
-    if region:
-        scores = _interpolated(scores, _working_size(region, values, constrained))
-    matches = (signed_boxes if signed else blob_boxes)(scores, k, constraints)
-    return HeatmapBoxes((_placed(each, scores, region) for each in matches), baseline)
+    searched = (
+        interpolated(scores, _working_size(region, values, constrained)) if region else scores
+    )
+    if signed:
+        matches = signed_boxes(searched, k, constraints)
+    else:
+        matches = blob_boxes(searched, find_basins(scores, enlarge=bool(region)), k, constraints)
+    return HeatmapBoxes((_placed(each, searched, region) for each in matches), baseline)
 
 
 def _working_size(region: Box, values: Map, constrained: bool) -> Size:
@@ -155,19 +161,6 @@ def _working_size(region: Box, values: Map, constrained: bool) -> Size:
         return width, height
     rows, columns = values.shape
     return min(width, max(columns, _ENOUGH_CELLS)), min(height, max(rows, _ENOUGH_CELLS))
-
-
-def _interpolated(scores: Map, size: Size) -> Map:
-    """Bilinear, with cell centres aligned as in torch and OpenCV. Forbidden cells stay so."""
-    from PIL import Image
-
-    forbidden = scores == -np.inf
-    peak = scores.max()  # Pillow works in float32, whose range is narrow
-    unit = np.where(forbidden, 0, np.maximum(scores / peak, -1e30)).astype(np.float32)
-    resized = np.asarray(Image.fromarray(unit).resize(size, Image.Resampling.BILINEAR)) * peak
-    if forbidden.any():
-        resized[np.asarray(Image.fromarray(forbidden).resize(size))] = -np.inf
-    return np.asarray(resized)
 
 
 def _placed(match: Match, scores: Map, region: Box | None) -> Match:
