@@ -121,6 +121,7 @@ SAME_CAT = {
     ),
     "csv box size": ("x.csv", "image,label,x1,y1,x2,y2,width,height\na,cat,20,10,60,50,40,40"),
     "csv corner and size": ("x.tsv", "path\tname\tx\ty\tw\th\nC:\\x\\a.jpg\tcat\t20\t10\t40\t40"),
+    "csv centres": ("x.csv", "file,class,x_center,y_center,w,h\na.jpg,cat,.2,.3,.2,.4"),
     "csv fractions": ("x.csv", "file,class,left,top,right,bottom\na.jpg,cat,.1,.1,.3,.5"),
     "csv from a spreadsheet": (
         "x.csv",
@@ -235,6 +236,7 @@ def test_cvat_tracks_label_their_frames(tmp_path):
         ("x.json", coco(area=1), "x.json: the field 'bbox' is missing"),
         ("x.csv", 'file,x,y,w,h\na.jpg,"1,234",1,1,1', "line 2: '1,234' may mean 1234 or 1.234"),
         ("x.csv", "file,x,y,w,h\na.jpg,1,5,1,1,1", "line 2: found 6 cells under 5"),
+        ("x.csv", "file,x,y,w,h\na.jpg,.2,.3,.2,.4", "may be a corner or, as in YOLO, the centre"),
         ("x.csv", "a.jpg,1,1,9,9,cat", "a CSV whose header names filename"),
     ],
     ids=lambda value: str(value)[:24],

@@ -40,6 +40,11 @@ _CORNER_AND_SIZE = (
     "xmin ymin width height",
     "left top width height",
 )
+_CENTRE_AND_SIZE = tuple(
+    f"{centre} {size}"
+    for centre in ("cx cy", "xc yc", "xcenter ycenter", "centerx centery")
+    for size in ("w h", "width height")
+)
 
 Row = dict[str, str]
 Lines = Iterator[tuple[int, list[str]]]  # the number and the cells of each
@@ -107,7 +112,7 @@ def _column(header: list[str], names: str) -> str | None:
 
 
 def _layout(header: list[str]) -> str | None:
-    layouts = _CORNERS + _CORNER_AND_SIZE
+    layouts = _CORNERS + _CORNER_AND_SIZE + _CENTRE_AND_SIZE
     return next((layout for layout in layouts if set(layout.split()) <= set(header)), None)
 
 
@@ -135,6 +140,11 @@ def _read_boxes(header: list[str], rows: Lines, source: Path) -> list[Annotation
                 images[name].marks.append(_mark(row, layout, label))
 
     relative = all(max(mark.corners) < 1.5 for each in images.values() for mark in each.marks)
+    if relative and layout.startswith("x y") and any(each.marks for each in images.values()):
+        raise ValueError(
+            f"{source}: x and y in fractions may be a corner or, as in YOLO, the centre; "
+            "name the columns xmin and ymin, or cx and cy"
+        )
     for annotation in images.values():
         annotation.relative = relative
     return list(images.values())
@@ -154,7 +164,9 @@ def _size(row: Row, layout: str) -> tuple[float, float]:
 
 def _mark(row: Row, layout: str, label: str) -> Mark:
     x0, y0, x1, y1 = (number(row[side]) for side in layout.split())
-    if layout in _CORNER_AND_SIZE:
+    if layout in _CENTRE_AND_SIZE:
+        x0, y0 = x0 - x1 / 2, y0 - y1 / 2
+    if layout not in _CORNERS:
         x1, y1 = x0 + x1, y0 + y1
     difficult, crowd = (
         row.get(flag, "").lower() in ("1", "1.0", "true", "yes")
