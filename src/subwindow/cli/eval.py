@@ -48,7 +48,8 @@ def evaluate(
     json
         Print the figures as one line of JSON.
     """
-    from subwindow import Detector, evaluation
+    from subwindow import evaluation
+    from subwindow.detector import Detector
     from subwindow.report.page import write_report
     from subwindow.report.summary import summary_record, summary_text
 
