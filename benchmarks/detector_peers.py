@@ -84,7 +84,9 @@ def remedies(detector: sw.Detector, path: Path) -> dict[str, Detections]:
         evidence = cv2.resize(sigmoid(outputs[:, :, k, INSIDE]) - 0.5, None, fx=4, fy=4)
         greedy = sw.best_boxes(sw.Sum(evidence), 50)
         instances = Instances.separate(outputs[:, :, k])
-        candidates = Candidates.find(rgb, grid, outputs[:, :, k], finisher.trust)
+        candidates = Candidates.find(
+            rgb, grid, outputs[:, :, k], finisher.trust, detector.method.encoder.meaning
+        )
         for stage, found in {
             "better features, greedy search": (
                 np.reshape([match.box for match in greedy], (-1, 4)) * cell / 4,

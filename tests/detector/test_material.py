@@ -43,7 +43,7 @@ def test_the_only_picture_of_a_class_is_always_learned_from(tmp_path):
 def test_the_threshold_parts_right_from_wrong_and_quiets_empty_images(tmp_path):
     labelled = samples(tmp_path, range(3), count=1)
     detections = [found([each.xyxy[0], (0, 0, 2, 2)], [0.9, 0.6], "disc") for each in labelled]
-    assert 0.7 < choose_threshold(gather(labelled), detections) < 0.8
+    assert choose_threshold(gather(labelled), detections) == 0.61
     labelled += samples(tmp_path, [8, 9], count=0)
     detections += [Detections.empty(), found([0, 0, 9, 9], 0.95, "disc")]
     assert choose_threshold(gather(labelled), detections) == 0.96

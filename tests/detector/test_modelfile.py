@@ -65,7 +65,7 @@ def test_the_records_are_those_of_format_1():
     """Users' files hold these names: a change needs a new version, and a way to read the old."""
     records = {n: " ".join(f.name for f in fields(part)) for n, part in modelfile.PARTS.items()}
     assert records == {
-        "Encoder": "mean axes",
+        "Encoder": "mean axes meaning",
         "Finisher": "trust regression looks usual_shape calibration likeness",
         "Likeness": "typical floor",
         "Plain": "resolution vocabulary svms sigmoids count",

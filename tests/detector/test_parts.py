@@ -83,4 +83,4 @@ def test_a_stranger_is_doubted_and_a_variant_is_not():
     gists /= np.linalg.norm(gists, axis=1, keepdims=True)
     likeness = Likeness.fit(gists, np.arange(40) % 4)
     variant, stranger = likeness.ceiling(np.array([[0.8, 0.6, 0, 0], [0.6, 0.8, 0, 0]]))
-    assert variant > 3 and stranger < -3
+    assert variant > 3 and stranger < -1

@@ -30,7 +30,7 @@ class Candidates:
     squares, geometry : ndarray
         The close-up of each box.
     gist : (N, D) ndarray
-        The mean descriptor of each box's middle, of unit length.
+        What each box's middle shows: the `meaning` of its mean descriptor, of unit length.
     """
 
     xyxy: Floats
@@ -47,6 +47,7 @@ class Candidates:
         grid: Array,
         outputs: NDArray[np.floating],
         trust: float,
+        meaning: Array,
     ) -> Self:
         """Separate the instances in one class's outputs, and search for the box of each."""
         instances = Instances.separate(outputs)
@@ -63,7 +64,7 @@ class Candidates:
             8 * (np.abs(boxes - instances.voted) / closeups.sides(instances.voted)).mean(axis=1),
             *(4 * instances.rivalry().T),
         ]
-        gist = _middle_means(grid, boxes)
+        gist = _middle_means(grid, boxes) @ meaning
         gist /= np.linalg.norm(gist, axis=1, keepdims=True) + 1e-9
         squares, geometry = closeups.cut(rgb, xyxy), closeups.geometry(xyxy, size, cell)
         return cls(xyxy, size, np.column_stack(cues), squares, geometry, gist)

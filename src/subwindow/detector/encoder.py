@@ -9,7 +9,7 @@ from PIL import Image
 from subwindow.detector.grid import tiled
 from subwindow.detector.network import Array
 from subwindow.detector.views import View
-from subwindow.features import Extractor
+from subwindow.features import Dinov2, Extractor
 
 DIMENSIONS = 192
 TILE, MARGIN = 40, 2  # Cells. Attention's cost grows with the square of a tile's area.
@@ -34,20 +34,29 @@ def extract(
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """The principal components of an extractor's descriptors, half whitened."""
+    """The principal components of an extractor's descriptors, half whitened.
+
+    `meaning` leads back from them to the part of a descriptor that says what a thing is.
+    """
 
     mean: Array
     axes: Array
+    meaning: Array
 
     @classmethod
-    def fit(cls, descriptors: Array) -> Self:
+    def fit(cls, extractor: Extractor, descriptors: Array) -> Self:
         """Find the components of a sample of (N, D) descriptors."""
         mean = descriptors.mean(axis=0)
         centred = descriptors - mean
         variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
         variances = np.maximum(variances, 1e-5 * variances[-1] + 1e-12)[-DIMENSIONS:]
         scales = variances**-0.25 / np.sqrt(np.sqrt(variances).mean())
-        return cls(mean, np.ascontiguousarray(axes[:, -DIMENSIONS:] * scales, np.float32))
+        axes = axes[:, -DIMENSIONS:]
+        telling = axes[extractor.last_layer] if isinstance(extractor, Dinov2) else axes
+        there, back = (
+            np.ascontiguousarray(m, np.float32) for m in (axes * scales, (telling / scales).T)
+        )
+        return cls(mean, there, back)
 
     def encode(self, extractor: Extractor, image: Image.Image, view: View) -> Array:
         """A view as a grid of (rows, columns, dimensions)."""

@@ -1,6 +1,7 @@
 """The grids of descriptors that the networks learn from, computed once and shared by all."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -15,7 +16,8 @@ from subwindow.detector.grid import Resolution
 from subwindow.detector.material import Material
 from subwindow.detector.network import Array
 from subwindow.detector.views import View
-from subwindow.features import Extractor, Sift
+from subwindow.features import Dinov2, Extractor, Sift
+from subwindow.features.dinov2 import one_thread_per_image
 from subwindow.parallel import ordered_map
 from subwindow.progress import track
 
@@ -49,7 +51,7 @@ def make_examples(
     cells = sum(rows * columns for rows, columns in (view.shape for view in wholes))
     wanted = (CHEAP_CELLS if isinstance(extractor, Sift) else DEAR_CELLS) // cells
     count = min(max(wanted, FEWEST_VIEWS), MOST_VIEWS, MOST_CELLS // cells)
-    encoder = Encoder.fit(_pilot_descriptors(material, extractor, wholes, seed))
+    encoder = Encoder.fit(extractor, _pilot_descriptors(material, extractor, wholes, seed))
 
     def examples_of(number: int) -> list[Example]:
         image, whole = Image.fromarray(material.read(number)), wholes[number]
@@ -68,8 +70,9 @@ def make_examples(
 
 
 def _map(extractor: Extractor, work: Callable[[int], T], items: Sequence[int]) -> Iterator[T]:
-    # A network spreads one image over the cores, or the GPU, by itself.
-    return ordered_map(work, items) if isinstance(extractor, Sift) else map(work, items)
+    # An image to each core is faster than all cores on each image.
+    with one_thread_per_image() if isinstance(extractor, Dinov2) else nullcontext():
+        yield from ordered_map(work, items)
 
 
 def _example(material: Material, number: int, view: View, grid: Array) -> Example:

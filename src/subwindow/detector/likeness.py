@@ -14,7 +14,7 @@ from subwindow.detector.network import Array
 
 STRAYS = 0.03  # The share of true objects that may fall below the floor.
 LEEWAY = 0.7  # Of the median: objects that are all alike must survive another lamp or stain.
-SOFTNESS = 0.015
+RISE, FALL = 60, 15  # Logits per unit of cosine, above and below the floor.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,8 @@ class Likeness:
 
     def ceiling(self, gists: Array) -> NDArray[np.floating]:
         """The highest logit of confidence that each box deserves."""
-        return (gists @ self.typical - self.floor) / SOFTNESS
+        margin = gists @ self.typical - self.floor
+        return np.asarray(margin * np.where(margin > 0, RISE, FALL))
 
 
 def _direction(gists: Array) -> Array:

@@ -5,18 +5,18 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
 
-from subwindow.boxes import Detections, Floats
+from subwindow.boxes import Detections
 from subwindow.detector.candidates import pair
 from subwindow.detector.material import Material
 from subwindow.metrics import average_precision
 
+Counts = NDArray[np.int64]
 log = logging.getLogger(__name__)
 
 THRESHOLDS = np.arange(5, 100) / 100
 FALSE_ALARM_RATE = 0.02  # The share of empty images that may give a box.
-CAUTIOUS = 0.25  # The weight of recall against precision, where false alarms are unknown.
+MOST_CAUTIOUS = 0.9
 NEARLY_BEST = 0.003
 
 
@@ -33,44 +33,36 @@ def choose_threshold(material: Material, found: list[Detections]) -> float:
     """The confidence with the best held-out F1, raised so that empty images hardly ever fire.
 
     Pictures of lone objects ask whether there is one. If too few are empty to measure false
-    alarms on, precision stands in for them, at the price of up to half of the objects.
+    alarms on, wrong boxes stand in for them, at the price of up to half of the objects.
     """
     counts = np.array([len(sample.xyxy) for sample in material.samples])
-    precision, recall = _precision_and_recall(material, found)
-    good = _nearly_best(_f_score(precision, recall, 1))
+    right, wrong, objects = _tally(material, found)
+    f1 = 2 * right / (right + wrong + objects)
+    good = np.flatnonzero(f1 >= f1.max() - NEARLY_BEST)
     best = good[np.abs(THRESHOLDS[good] - 0.5).argmin()]
     if np.median(counts[counts > 0]) == 1 and np.sum(counts == 0) < 1 / FALSE_ALARM_RATE:
-        cautious = _f_score(precision, recall, CAUTIOUS) * (recall >= min(0.5, recall[best]))
-        ends = THRESHOLDS[np.maximum(_nearly_best(cautious)[[0, -1]], best)]
-        best = np.abs(THRESHOLDS - expit(logit(ends).mean())).argmin()
+        affordable = (right >= objects / 2) & (THRESHOLDS <= MOST_CAUTIOUS)
+        best = max(best, np.argmax(wrong <= wrong[affordable].min(initial=wrong[best])))
     loudest = [found[image].confidence.max(initial=0) for image in np.flatnonzero(counts == 0)]
     alarm = np.quantile(loudest or [0], 1 - FALSE_ALARM_RATE, method="higher")
     quiet = np.searchsorted(THRESHOLDS[:-1], alarm, side="right")
-    return float(THRESHOLDS[max(best, int(quiet))])
+    return float(THRESHOLDS[max(best, quiet)])
 
 
-def _precision_and_recall(material: Material, found: list[Detections]) -> tuple[Floats, Floats]:
-    """At each of `THRESHOLDS`."""
-    right, claimed = [], []
-    images = material.held_out or range(len(found))
-    for image, name in product(images, material.classes):
-        of_class = found[image][found[image].label == name]
-        paired = pair(of_class.xyxy, material.boxes(image, name))[0]
-        counted = ~material.excused(image, name, of_class.xyxy)
-        counted[paired] = True
-        right.append(of_class.confidence[paired])
-        claimed.append(of_class.confidence[counted])
-    hits, claims = ((np.concatenate(c)[:, None] >= THRESHOLDS).sum(0) for c in (right, claimed))
-    objects = sum(len(material.boxes(*each)) for each in product(images, material.classes))
-    return hits / np.maximum(claims, 1), hits / max(objects, 1)
-
-
-def _f_score(precision: Floats, recall: Floats, beta: float) -> Floats:
-    return (1 + beta**2) * precision * recall / np.maximum(beta**2 * precision + recall, 1e-9)
-
-
-def _nearly_best(scores: Floats) -> NDArray[np.intp]:
-    return np.flatnonzero(scores >= scores.max() - NEARLY_BEST)
+def _tally(material: Material, found: list[Detections]) -> tuple[Counts, Counts, int]:
+    """The right and the wrong boxes at each of `THRESHOLDS`, and the number of true objects."""
+    right, wrong = np.zeros((2, len(THRESHOLDS)), np.int64)
+    objects = 0
+    for image, name in product(material.held_out or range(len(found)), material.classes):
+        of_class, true = found[image][found[image].label == name], material.boxes(image, name)
+        paired = pair(of_class.xyxy, true)[0]
+        mistaken = ~material.excused(image, name, of_class.xyxy)
+        mistaken[paired] = False
+        kept = of_class.confidence[:, None] >= THRESHOLDS
+        right += kept[paired].sum(axis=0)
+        wrong += kept[mistaken].sum(axis=0)
+        objects += len(true)
+    return right, wrong, max(objects, 1)
 
 
 def report_held_out(material: Material, found: list[Detections], threshold: float) -> None:
@@ -82,7 +74,8 @@ def report_held_out(material: Material, found: list[Detections], threshold: floa
     if result.classes:
         folds = len(material.fold_numbers)
         at = np.searchsorted(THRESHOLDS, threshold)
-        precision, recall = (each[at] for each in _precision_and_recall(material, found))
+        right, wrong, objects = _tally(material, found)
+        recall, precision = right[at] / objects, right[at] / max(right[at] + wrong[at], 1)
         log.info(
             f"Held out in {folds} folds: from confidence {threshold:g}, {recall:.0%} of the "
             f"objects are found and {precision:.0%} of the boxes are right"

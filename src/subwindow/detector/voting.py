@@ -40,8 +40,9 @@ class Voting:
     def detect(self, rgb: NDArray[np.uint8], extractor: Extractor) -> list[Scored]:
         """The boxes and confidences of each class."""
         grid, outputs = self.look(rgb, extractor)
+        meaning = self.encoder.meaning
         return [
-            finisher.finish(Candidates.find(rgb, grid, outputs[:, :, k], finisher.trust))
+            finisher.finish(Candidates.find(rgb, grid, outputs[:, :, k], finisher.trust, meaning))
             for k, finisher in enumerate(self.finishers)
         ]
 
@@ -65,7 +66,7 @@ class Voting:
         resolution = Resolution.fit(material.samples)
         encoder, examples = make_examples(material, extractor, resolution, seed)
         networks = train_networks(material, examples, seed)
-        trial = _Trial(material, [views[0] for views in examples], networks, seed)
+        trial = _Trial(material, encoder, [views[0] for views in examples], networks, seed)
         del examples
         finishers, held_out = zip(*trial.finishers(), strict=True)
         return cls(resolution, encoder, networks, finishers), list(held_out)
@@ -87,9 +88,15 @@ class _Trial:
     """Runs each image through the network that never saw it, to fit what comes after."""
 
     def __init__(
-        self, material: Material, wholes: list[Example], networks: list[Weights], seed: int
+        self,
+        material: Material,
+        encoder: Encoder,
+        wholes: list[Example],
+        networks: list[Weights],
+        seed: int,
     ) -> None:
         self.material, self.wholes, self.seed = material, wholes, seed
+        self.meaning = encoder.meaning
         self.networks = dict(zip(material.fold_numbers, networks, strict=True))
         self.networks[NEVER_HELD_OUT] = networks[0]
         self.times = jitters_per_box([material.count(name) for name in material.classes])
@@ -112,7 +119,7 @@ class _Trial:
         return grid, _outputs([self.networks[self.material.folds[image]]], grid)
 
     def _overlaps(self, image: int) -> Floats:
-        """By class and trust, the summed IoU of the searched boxes with the true ones."""
+        """By class and trust, the number of true boxes that the search finds, plus their IoUs."""
         outputs, view = self._look(image)[1], self.wholes[image].view
         overlaps = np.zeros((len(self.material.classes), len(TRUSTS)))
         for k, name in enumerate(self.material.classes):
@@ -120,7 +127,7 @@ class _Trial:
                 instances = Instances.separate(outputs[:, :, k])
                 near = np.sort(pair(instances.voted, true, least=0.3)[0])
                 searches = (instances.search(trust, near) for trust in TRUSTS)
-                overlaps[k] = [pair(boxes, true, least=0.3)[2].sum() for boxes in searches]
+                overlaps[k] = [(1 + pair(boxes, true)[2]).sum() for boxes in searches]
         return overlaps
 
     def _close_look(self, image: int) -> list[tuple[Candidates, Jitters]]:
@@ -129,7 +136,7 @@ class _Trial:
         rng = np.random.default_rng([self.seed, image])
         return [
             (
-                Candidates.find(rgb, grid, outputs[:, :, k], self.trusts[k]),
+                Candidates.find(rgb, grid, outputs[:, :, k], self.trusts[k], self.meaning),
                 jitter(rgb, self.material.boxes(image, name), cell, self.times[k], rng),
             )
             for k, name in enumerate(self.material.classes)

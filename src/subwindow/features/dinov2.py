@@ -40,6 +40,7 @@ class Dinov2:
 
     name: ClassVar[str] = "dinov2"
     stride: ClassVar[int] = 14
+    last_layer: ClassVar[slice] = slice(-384, None)  # Its place in a descriptor.
     layers: Sequence[int] = (3, 6, 9, 12)
 
     def __call__(self, image: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -54,6 +55,19 @@ class Dinov2:
             patches = [network.layernorm(states.hidden_states[i][0, 1:]) for i in self.layers]
             tokens = torch.nn.functional.normalize(torch.stack(patches, dim=1), dim=-1)
         return np.asarray(tokens.cpu().numpy()).reshape(rows, columns, -1)
+
+
+@contextmanager
+def one_thread_per_image() -> Iterator[None]:
+    """Keep torch from starting threads of its own in threads that are started meanwhile."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @cache
