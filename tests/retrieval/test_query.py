@@ -45,6 +45,7 @@ def test_a_crop_is_found_with_its_box(textures_index, zoom, turn):
     assert first.path.name == "11.png"
     assert iou(first.box, BOX).item() > 0.9
     assert first.score > 3 * second.score
+    assert (first.doubtful, second.doubtful) == (False, True)
 
 
 def test_a_logo_is_found_in_every_image_that_has_it_and_one_of_two_is_boxed(tmp_path):
@@ -68,6 +69,12 @@ def test_the_box_in_a_large_turned_jpeg_is_in_its_upright_pixels(tmp_path):
     upright.rotate(90, expand=True).save(tmp_path / "phone.jpg", exif=exif)
     (hit,) = Index.build(tmp_path, tmp_path / "i").find(texture(5), BOX)
     assert iou(hit.box, np.multiply(BOX, 15)).item() > 0.9
+
+
+def test_no_match_is_lost_when_there_are_unusually_many(textures_index, monkeypatch):
+    expected = textures_index.find(texture(4))
+    monkeypatch.setattr("subwindow.retrieval.matching.USUAL_MATCHES", 10)
+    assert textures_index.find(texture(4)) == expected
 
 
 def test_threads_share_an_index(textures_index):

@@ -9,6 +9,8 @@ from cyclopts import Parameter
 from subwindow.cli.output import BoxPrinter
 from subwindow.files import refuse_overwrite
 
+log = logging.getLogger(__name__)
+
 
 def find(
     index: Path,
@@ -57,7 +59,9 @@ def find(
     for hit in hits:
         printer.print(hit.path, hit.box, hit.score)
     if not hits:
-        logging.getLogger(__name__).info("no image shares a feature with %s", query)
+        log.info("no image shares a feature with %s", query)
+    elif doubtful := sum(hit.doubtful for hit in hits):
+        log.info("%d of these %d score no more than chance resemblances do", doubtful, len(hits))
 
 
 def _corners(text: str) -> list[float]:

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from subwindow.images import read_image
 from subwindow.parallel import ordered_map
 from subwindow.report.fonts import legible
-from subwindow.report.pictures import draw_boxes
+from subwindow.report.pictures import BLUE, RED, draw_boxes
 from subwindow.retrieval.hit import Hit
 
 COLUMNS = 5
@@ -30,7 +30,8 @@ def contact_sheet(hits: Sequence[Hit]) -> Image.Image:
         row, column = divmod(place, COLUMNS)
         corner = GAP + column * width, GAP + row * height
         sheet.paste(tile, corner)
-        caption = _caption(f"{place + 1}. ({hit.score:.3g}) {hit.path.name}")
+        remark = ", doubtful" if hit.doubtful else ""
+        caption = _caption(f"{place + 1}. ({hit.score:.3g}{remark}) {hit.path.name}")
         sheet.paste(caption, (corner[0], corner[1] + TILE[1]))
     return sheet
 
@@ -45,7 +46,8 @@ def _tile(hit: Hit) -> Image.Image:
     zoom = min(TILE[0] / image.width, TILE[1] / image.height)
     small = image.resize([max(1, round(side * zoom)) for side in image.size], reducing_gap=2)
     corner = (TILE[0] - small.width) // 2, (TILE[1] - small.height) // 2
-    tile.paste(draw_boxes(small, np.multiply(hit.box, zoom)), corner)
+    color = BLUE if hit.doubtful else RED
+    tile.paste(draw_boxes(small, np.multiply(hit.box, zoom), color=color), corner)
     return tile
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+CHANCE = 0.6  # Unrelated photographs seldom score more.
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -21,3 +23,8 @@ class Hit:
     path: Path
     box: tuple[int, int, int, int]
     score: float
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether the score is no more than a chance resemblance can reach."""
+        return self.score < CHANCE

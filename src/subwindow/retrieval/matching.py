@@ -1,5 +1,6 @@
 """Which stored features resemble the query's: one pass over a few lists of the inverted file."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from subwindow.retrieval.store import Store
 
 WORDS_PER_QUERY = 3200  # A query with few features looks further afield for each...
 WORDS_PER_FEATURE = 40  # ...up to this.
+USUAL_MATCHES = 2**17  # A query with more has to scan twice.
 MAX_BITS = 20  # Signatures that differ in more bits than this are of different things.
 # Weights are whole numbers, so that their sums are exact in any order.
 PERFECT = 2**16
@@ -29,9 +31,13 @@ def match(store: Store, descriptors: NDArray[np.float32]) -> Matches:
     """Match each descriptor with the postings of its nearest words that have a like signature."""
     each = min(WORDS_PER_FEATURE, max(1, WORDS_PER_QUERY // len(descriptors)))
     words, signatures = store.codebook.encode(descriptors, each)
-    found, sums = _scan(as_pairs(store.postings), store.starts, words, signatures)
+    sums, found = np.empty(words.shape, np.uint64), np.empty((USUAL_MATCHES, 3), np.int64)
+    scan = partial(_scan, as_pairs(store.postings), store.starts, words, signatures, sums)
+    if (count := scan(found)) > len(found):
+        found = np.empty((count, 3), np.int64)
+        scan(found)
     store.verify(words, sums)
-    features, rows, bits = found.T
+    features, rows, bits = found[:count].T
     postings = store.postings.take(rows)
     # A feature that matches all over the collection says little about any one image.
     rarity = np.bincount(features)[features] ** -0.5
@@ -46,19 +52,22 @@ def _scan(
     starts: NDArray[np.uint32],
     words: NDArray[np.int64],
     signatures: NDArray[np.uint64],
-) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
-    """The feature, row and distance of each match; and the sum of each word's postings."""
-    found = [0][:0]  # An empty list whose type Numba can tell.
-    sums = np.zeros(words.shape, np.uint64)
+    sums: NDArray[np.uint64],
+    found: NDArray[np.int64],
+) -> int:
+    """Count the matches, and list them while there is room. Each word's postings are summed."""
+    count = 0
     for feature, rank in np.ndindex(words.shape):
         word, signature, total = words[feature, rank], signatures[feature, rank], np.uint64(0)
         for row in range(np.int64(starts[word]), np.int64(starts[word + 1])):
             total += pairs[row, 0] + pairs[row, 1]
             bits = _count_bits(pairs[row, 0] ^ signature)
             if bits <= MAX_BITS:
-                found.extend((feature, row, bits))
+                if count < len(found):
+                    found[count, 0], found[count, 1], found[count, 2] = feature, row, bits
+                count += 1
         sums[feature, rank] = total
-    return np.array(found, np.int64).reshape(-1, 3), sums
+    return count
 
 
 @kernel
