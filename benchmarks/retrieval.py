@@ -183,16 +183,18 @@ def scale(options, paths, queries):
 
 def cores(options, paths, queries):
     output = options.work / "cores.out"
-    commands = [["index", *paths, "-o", output]]
+    jobs = [(["index", "-o", output], paths)]
     if options.model:
-        commands.append(["detect", options.model, *paths, "--counts", output])
-    print(f"\n{len(paths)} photographs\n| command | one core, s | two cores, s | ratio |")
-    for arguments in commands:
+        many = paths + derive(paths, options.work / "derived", 3000 - len(paths))
+        jobs += [(["detect", options.model, "--counts", output], each) for each in (paths, many)]
+    print("\n| command | images | one core, s | two cores, s | ratio |")
+    for arguments, images in jobs:
         seconds = []
         for count in 1, 2:
             output.unlink(missing_ok=True)
-            seconds.append(command(*arguments, cores=count)[0])
-        row(arguments[0], *(f"{each:.1f}" for each in seconds), f"{seconds[0] / seconds[1]:.2f}×")
+            seconds.append(command(*arguments, *images, cores=count)[0])
+        one, two = seconds
+        row(arguments[0], len(images), f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}×")
 
 
 def row(*cells):

@@ -2,11 +2,12 @@
 
 import logging
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -73,29 +74,33 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class _SerialBlas:
-    """Keeps BLAS to one thread while any pool runs, as the pools already fill every core.
+class _SerialLibraries:
+    """Keeps BLAS and OpenCV to one thread while any pool runs, as a pool fills every core.
 
-    The limit is the whole process's and pools may end in any order, so the last one lifts it.
+    The limits are the whole process's and pools may end in any order, so the last one lifts them.
     """
 
     def __init__(self) -> None:
         self._lock, self._pools = threading.RLock(), 0
+        self._limits = ExitStack()
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._pools:
-                self._limits = threadpool_limits(1, "blas")
+                self._limits.enter_context(threadpool_limits(1, "blas"))
+                if cv2 := sys.modules.get("cv2"):
+                    self._limits.callback(cv2.setNumThreads, cv2.getNumThreads())
+                    cv2.setNumThreads(1)
             self._pools += 1
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._pools -= 1
             if not self._pools:
-                self._limits.restore_original_limits()
+                self._limits.close()
 
 
-_serial_blas = _SerialBlas()
+_serial_libraries = _SerialLibraries()
 
 
 @contextmanager
@@ -103,7 +108,10 @@ def _or_local(executor: Executor | None) -> Iterator[Executor]:
     if executor is not None:
         yield executor
     else:
-        with _serial_blas, ThreadPoolExecutor(usable_cores()) as pool:
+        # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
+        # image faults its buffers in afresh, which takes a fifth of the time.
+        bytes(30 * 2**20)
+        with _serial_libraries, ThreadPoolExecutor(usable_cores()) as pool:
             yield pool
 
 
