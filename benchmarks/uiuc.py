@@ -24,7 +24,7 @@ from subwindow.boxes import suppress
 from subwindow.features import Vocabulary, dense_sift
 
 WIDTH, HEIGHT = WINDOW = 100, 40
-LEVELS = 1, 2, 4, 10
+LEVELS = 10, 4, 2, 1
 STRIDE, PATCHES, WORDS = 2, (8, 12, 16), 300
 PENALTY = 1e-4
 MARGIN = 20, 8  # by which a car may reach beyond the picture
@@ -188,7 +188,7 @@ def main(data: Path, out: Path) -> None:
                 found = at_equal_error(
                     list(pool.map(partial(detect, model, levels), pictures)), total
                 )
-            if levels == LEVELS[-1]:
+            if levels == LEVELS[0]:
                 write_locations(out / f"foundLocations{suffix}.txt", found, 3 if suffix else 2)
             cells.append(f"{missed(found, truths)} of {total}")
         name = f"{levels} levels" if levels > 1 else "bag of words"

@@ -224,3 +224,14 @@ except KeyboardInterrupt:
 def test_importing_loads_nothing_heavy():
     program = "import subwindow, sys; print({'numpy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_a_budget_also_ends_the_search_for_a_box_that_is_not_there():
+    with pytest.warns(sw.UnprovenWarning, match="its budget"):
+        assert sw.best_boxes(NOISE, 1, min_score=200, bound="textbook", max_evaluations=100) == []
+
+
+def test_rounding_does_not_lift_a_blank_box_above_min_score():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(12, 14)) * (rng.random((12, 14)) < 0.15)
+    assert min(match.score for match in sw.best_boxes(scores, np.inf, bound="textbook")) > 0

@@ -18,6 +18,9 @@ from subwindow.search.budget import Match
 
 Table = NDArray[np.float64]
 
+# Where a line has two commas and no other separator, they cannot be decimal ones.
+_COMMA_SEPARATED = re.compile(r"(?m)^([^,;\s]+) *[,;] *([^,;\s]+) *[,;] *([^,;\s]+)([,;](?!\S))?")
+
 
 def read_weights(path: PathLike, levels: int) -> Table:
     """A row of weights for each cell of the pyramid."""
@@ -36,8 +39,7 @@ def read_weights(path: PathLike, levels: int) -> Table:
 def read_points(path: PathLike, size: Size, vocabulary: int) -> Table:
     """Rows of ``x, y, word``."""
     width, height = check_size(size)
-    # Where a line has two of them, commas cannot be decimal ones.
-    text = re.sub(r"(?m)^([^,;\s]+) *[,;] *([^,;\s]+) *[,;]", r"\1 \2 ", read_text(path))
+    text = _COMMA_SEPARATED.sub(r"\1 \2 \3", read_text(path))
     points, lines = _read_table(path, text, 3)
     x, y, word = points.T
     outside = (x < 0) | (x >= width) | (y < 0) | (y >= height)
@@ -52,13 +54,17 @@ def read_points(path: PathLike, size: Size, vocabulary: int) -> Table:
 
 def _read_table(path: PathLike, text: str, columns: int | None) -> tuple[Table, list[int]]:
     """The rows of numbers, and the line of each."""
-    rows = {n: row for n, line in enumerate(text.splitlines(), 1) if (row := line.split())}
+    rows = {
+        n: row
+        for n, line in enumerate(text.splitlines(), 1)
+        if (row := line.partition("#")[0].split())
+    }
     columns = columns or len(next(iter(rows.values()), [0]))
     numbers: list[float] = []
     for line, row in rows.items():
         if len(row) != columns:
             raise ValueError(
-                f"{path}, line {line}: found {len(row)} values, but rows have {columns}"
+                f"{path}, line {line}: expected {columns} in a row, but found {len(row)}"
             )
         try:
             numbers += map(float, row)

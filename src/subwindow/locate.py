@@ -5,7 +5,7 @@ import warnings
 from typing import Any, Literal
 
 from subwindow.quality.base import BaseQuality
-from subwindow.quality.maps import has_losses
+from subwindow.quality.maps import has_negatives
 from subwindow.quality.sum import Sum, as_quality
 from subwindow.quality.sweep.search import Sweep
 from subwindow.quality.tight import tighten
@@ -18,7 +18,7 @@ DEFAULT_SECONDS = 60
 
 
 class UnprovenWarning(UserWarning):
-    """A search stopped without a proof, though no budget of the caller's ran out."""
+    """A search stopped without a proof, and its caller might not notice."""
 
 
 def best_box(
@@ -56,6 +56,8 @@ def best_box(
     space = BoxSpace(quality.size, limits_for(quality.size, min_size, max_size, aspect, area))
     search = _begin(quality, space, -math.inf, bound)
     match = _finish(search, quality, space, _budget(max_evaluations, max_seconds))
+    if match is None and search.ceiling > -math.inf:
+        raise MemoryError("the search ran out of memory before it found any allowed box")
     if match is None:
         raise ValueError("every box that meets the constraints holds a forbidden (-inf) cell")
     unlimited = given is not quality and max_size is None and area is None
@@ -63,7 +65,7 @@ def best_box(
         unlimited
         and isinstance(quality, Sum)
         and match.score > 0
-        and not has_losses(quality.scores)
+        and not has_negatives(quality.scores)
     ):
         warnings.warn(
             "the map has no negative values, so a larger box never scores less; "
@@ -109,9 +111,9 @@ def best_boxes(
     floor = float(quality.min_score if min_score is None else min_score)
     if math.isnan(floor):
         raise ValueError("min_score must be a number, but got nan")
-    if k is None and floor == -math.inf:
+    if k in (None, math.inf) and floor == -math.inf:
         raise ValueError("give k or min_score, or the boxes would fill the whole map")
-    if k is not None and not (k >= 0 and k == int(k)):
+    if k is not None and not (k >= 0 and (k == math.inf or k == int(k))):
         raise ValueError(f"k must be a whole number of boxes, but got {k}")
     if not 0 <= max_overlap < 1:
         raise ValueError(f"max_overlap must be at least 0 and below 1, but got {max_overlap}")
@@ -123,10 +125,10 @@ def best_boxes(
     while k is None or len(matches) < k:
         search = _begin(quality, space, floor, bound, search)
         match = _finish(search, quality, space, budget)
-        if match is None:
+        if match is None or match.score <= floor:
             break
         matches.append(match)
-        space = space.without([match.box for match in matches])
+        space = space.without(match.box)
     return matches
 
 
@@ -155,19 +157,18 @@ _UNLIMITED, _DEFAULT = Budget(), Budget(seconds=DEFAULT_SECONDS)
 def _finish(
     search: Search, quality: BaseQuality, space: BoxSpace, budget: Budget | None
 ) -> Match | None:
-    reason = None if budget else f"its default {DEFAULT_SECONDS} s (max_seconds gives it more)"
+    reason = "its budget" if budget else f"its default {DEFAULT_SECONDS} s (see max_seconds)"
     try:
         (budget or (_UNLIMITED if isinstance(search, Sweep) else _DEFAULT)).spend(search)
     except MemoryError:
-        if search.box is None:
-            raise
-        reason = "its memory"
+        reason, budget = "its memory", None
+    gap = search.ceiling - search.score if search.ceiling > search.score else 0.0
+    # A caller who sets a budget reads the gap, but a box that is missing has none to read.
+    if gap > 0 and not (budget and search.box):
+        message = f"the search used up {reason}; a box may score up to {search.ceiling:.6g}"
+        warnings.warn(message, UnprovenWarning, stacklevel=3)
     if search.box is None:
         return None
-    gap = max(0.0, search.ceiling - search.score)
-    if gap > 0 and reason:
-        message = f"the search used up {reason}; a box may score up to {gap:.4g} higher"
-        warnings.warn(message, UnprovenWarning, stacklevel=3)
     box = tighten(quality.scores, space, search.box) if isinstance(quality, Sum) else search.box
     # Differences of integrals are good enough to rank boxes, but the score comes from the data.
     score = search.score if isinstance(search, Sweep) else quality.score(box)

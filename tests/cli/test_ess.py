@@ -30,7 +30,7 @@ def ess(tmp_path, monkeypatch, capsys):
         lambda text: text.replace(" ", ", "),
         lambda text: text.replace("\n", "\r\n"),
         lambda text: "\ufeff\n" + text.replace("\n", " \n\n"),
-        lambda text: text.rstrip(),
+        lambda text: "# saved by NumPy\n" + text.rstrip(),
         lambda text: text.replace(" ", ".000e+00 "),
     ],
 )
@@ -46,7 +46,8 @@ def test_files_as_people_save_them(ess, save):
         ({"maxresults": "many"}, "maxresults must be a whole number"),
         ({"points": "1 1 0\n\n1 1 3"}, "p, line 3: word 3 is outside the vocabulary of 3"),
         ({"points": "6 1 0"}, "p, line 1: point (6, 1) is outside the 6×5 image"),
-        ({"points": "1 1 0\n1 1"}, "p, line 2: found 2 values, but rows have 3"),
+        ({"points": "1 1 0\n1 1"}, "p, line 2: expected 3 in a row, but found 2"),
+        ({"points": "3,4,0,2"}, "p, line 1: '3 4 0,2' is not numbers"),
         ({"points": "x y word"}, "p, line 1: 'x y word' is not numbers"),
         ({"weights": "1\n2,5\n3"}, "w, line 2: '2,5' is not numbers"),
         ({"weights": "1\nnan\n3"}, "w, line 2: 'nan' is not finite"),

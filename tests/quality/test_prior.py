@@ -69,3 +69,11 @@ def test_a_fitted_prior_prefers_the_typical_box():
 def test_bad_priors_are_named(build, message):
     with pytest.raises(ValueError, match=message):
         build()
+
+
+@pytest.mark.parametrize("mask", [-np.inf, -1e30, -np.logspace(0, 30, 10)])
+def test_a_keep_out_zone_does_not_drown_a_prior(mask):
+    zone = np.zeros((30, 40))
+    zone[:10, :10] = mask
+    prior = sw.Prior((40, 30), side=(10, 1.2), aspect=(1, 1.2), x=(25, 3), y=(20, 3))
+    assert sw.best_box(sw.Sum(zone) + prior).box == (20, 15, 30, 25)

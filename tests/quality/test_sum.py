@@ -41,6 +41,7 @@ def test_points_on_one_pixel_add_up():
         ([(0, 0)], [0.5], [1, 2], "word 0.5"),
         ([(0, 0)], [0, 1], [1, 2], "each of 1 points"),
         ([(0, 0)], [0], [1, np.nan], "weight 1 is nan"),
+        ([(0, 0)], [0], np.eye(3), "one class's numbers"),
         ([(0, 0)], [0], LogisticRegression(), "not a fitted linear"),
         ([(0, 0)], [0], LogisticRegression().fit(np.eye(3), [0, 1, 2]), "more than two classes"),
     ],

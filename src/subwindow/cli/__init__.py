@@ -7,19 +7,20 @@ import logging
 import os
 import sys
 import warnings
+from importlib import import_module
 
 from cyclopts import App
 
-COMMANDS = {
-    "demo": "demo:demo",
-    "box": "box:box",
-    "train": "train:train",
-    "detect": "detect:detect",
-    "eval": "eval:evaluate",
-    "index": "index:index",
-    "find": "find:find",
-    "ess": "ess:ess",
-}
+HELP = """The provably best bounding box, by Efficient Subwindow Search.
+
+```
+subwindow demo
+subwindow train labelled/ -o model.safetensors
+subwindow detect model.safetensors photos/ --pictures boxed/
+```
+"""
+# Each has a module and a function of its name, but for Python's own `eval`.
+COMMANDS = "demo", "box", "train", "detect", "eval", "index", "find", "ess"
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -28,9 +29,7 @@ def main(arguments: list[str] | None = None) -> int:
         # Collections while Numba loads, and at exit, would be a fifth of a short run.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
-    app = App(name="subwindow", result_action="return_value")
-    for name, target in COMMANDS.items():
-        app.command(f"subwindow.cli.{target}", name=name)
+        arguments = sys.argv[1:]
     logging.basicConfig(format="%(message)s", force=True)
     logging.getLogger("subwindow").setLevel(logging.INFO)
     # Pillow warns of large photographs and odd EXIF, both of which the image reader handles.
@@ -39,14 +38,29 @@ def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = app(arguments)
+        status = _app(arguments)(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (ValueError, OSError, ImportError) as error:
-        print(f"error: {error}", file=sys.stderr)
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        print(f"error: {_sentence(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
     return int(status or 0)
+
+
+def _app(arguments: list[str]) -> App:
+    app = App(name="subwindow", help=HELP, result_action="return_value")
+    named = [name for name in arguments[:1] if name in COMMANDS]
+    for place, name in enumerate(named or COMMANDS):
+        function = getattr(import_module(f"subwindow.cli.{name}"), name.replace("eval", "evaluate"))
+        app.command(function, name=name, sort_key=place)
+    return app
+
+
+def _sentence(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) or "out of memory"

@@ -36,6 +36,8 @@ def ess(width: int, height: int, weights: Path, points: Path, /) -> None:
     iterations, verbose = _setting("iterations", 100_000_000), _setting("verbose", 0)
     table = lampert.read_weights(weights, levels)
     features = lampert.read_points(points, (width, height), table.shape[1])
+    if not len(features):
+        log.warning(f"{points} holds no points, so every box scores 0")
     # An iteration splits a set in two, and bounds both.
     matches = lampert.search(
         features, table, (width, height), levels, max_evaluations=2 * iterations

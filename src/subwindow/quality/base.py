@@ -12,9 +12,6 @@ from subwindow.search.dispatch import Bounded, bound, from_python, is_compilable
 from subwindow.search.loop import BranchAndBound
 from subwindow.search.space import BoxSpace
 
-# The error of a difference of running sums, as a share of all that was summed.
-ROUNDING = 1e-14
-
 
 class BaseQuality(ABC):
     """A score for each box in a map, with a bound on any set of boxes.
@@ -61,7 +58,7 @@ class BaseQuality(ABC):
                 raise ValueError(f"qualities of sizes {self.size} and {other.size} cannot be added")
             return self._merge(other) or other._merge(self) or Plus(self, other)
         if not isinstance(other, Real):
-            return NotImplemented
+            raise TypeError(f"cannot add {type(other).__name__} to a quality; wrap a map in Sum()")
         if not math.isfinite(other):
             raise ValueError(f"a constant added to a quality must be finite, but got {other}")
         return self._affine(1.0, float(other))

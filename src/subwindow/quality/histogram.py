@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subwindow.jit import jitable, kernel, reordering
-from subwindow.quality.base import ROUNDING, BaseQuality
+from subwindow.quality.base import BaseQuality
 from subwindow.quality.grid import Grid, grid_for, line_after, line_before
 from subwindow.quality.maps import as_array, check_size
 from subwindow.quality.points import Indices, as_cells, as_words
+from subwindow.quality.tables import ROUNDING
 from subwindow.search.boxset import Box, BoxSet, singleton
 
 Counts = NDArray[np.int32]

@@ -66,22 +66,19 @@ def reject_non_finite(scores: NDArray[Any]) -> NoReturn:
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
     """A view for kernels, so that writable and read-only maps share one compilation."""
+    if not array.flags.writeable:
+        return array
     view = array.view()
     view.setflags(write=False)
     return view
 
 
-def has_losses(scores: NDArray[Any]) -> bool:
-    """Whether a cell is negative without being forbidden."""
-    return _has_losses(read_only(scores))
-
-
 @kernel
-def _has_losses(scores: NDArray[Any]) -> bool:
+def has_negatives(scores: NDArray[Any]) -> bool:
     for y in range(len(scores)):
         found = False
         for x in range(scores.shape[1]):
-            found |= (scores[y, x] < 0) & (scores[y, x] > -np.inf)
+            found |= scores[y, x] < 0
         if found:
             return True
     return False

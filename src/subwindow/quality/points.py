@@ -44,7 +44,7 @@ def as_words(words: Any, count: int, vocabulary: int) -> Indices:
     return array.astype(np.int64)
 
 
-def linear_model(weights: Any) -> tuple[NDArray[np.float64], float]:
+def linear_model(weights: Any, cells: int = 1) -> tuple[NDArray[np.float64], float]:
     """Flat weights and a constant, from an array or a fitted two-class scikit-learn model."""
     constant = 0.0
     if hasattr(weights, "fit"):
@@ -56,8 +56,12 @@ def linear_model(weights: Any) -> tuple[NDArray[np.float64], float]:
                 "pass one row of its coef_, and add that row's intercept_ to the quality"
             )
         weights, constant = weights.coef_, float(np.ravel(weights.intercept_)[0])
-    flat = as_array(weights.toarray() if hasattr(weights, "toarray") else weights).ravel()
-    return check_weights(flat), constant
+    array = as_array(weights.toarray() if hasattr(weights, "toarray") else weights)
+    if array.dtype.kind not in "buif" or np.prod(array.squeeze().shape[:-1]) not in (1, cells):
+        raise ValueError(
+            f"weights must be one class's numbers, but are {array.dtype} {array.shape}"
+        )
+    return check_weights(array.ravel()), constant
 
 
 def check_weights(weights: NDArray[Any], forbidding: bool = False) -> NDArray[np.float64]:

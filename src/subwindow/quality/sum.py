@@ -1,17 +1,19 @@
 """Sums over a box: of a map's cells, of weighted points, of a bag of visual words."""
 
+import math
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from subwindow.quality.base import ROUNDING, BaseQuality
+from subwindow.quality.base import BaseQuality
 from subwindow.quality.integral import Integrals, integrate
-from subwindow.quality.maps import as_map, check_size
+from subwindow.quality.maps import as_map, check_size, read_only
 from subwindow.quality.points import as_cells, as_words, check_weights, linear_model, per_point
 from subwindow.quality.prior import Prior
 from subwindow.quality.regularized import Regularized
 from subwindow.quality.sweep.search import Sweep
+from subwindow.quality.tables import ROUNDING
 from subwindow.search.boxset import Box
 from subwindow.search.budget import Budget, Search
 from subwindow.search.loop import BranchAndBound
@@ -32,7 +34,9 @@ class Sum(BaseQuality):
     min_score = 0.0
 
     def __init__(self, scores: Any, constant: float = 0.0) -> None:
-        self.scores, self.constant = as_map(scores), float(constant)
+        self.scores, self.constant = read_only(as_map(scores)), float(constant)
+        if not math.isfinite(self.constant):
+            raise ValueError(f"the constant must be finite, but got {constant}")
         self.size = self.scores.shape[1], self.scores.shape[0]
 
     @cached_property

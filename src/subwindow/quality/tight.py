@@ -5,8 +5,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from subwindow.jit import jitable, kernel
-from subwindow.quality.maps import read_only
 from subwindow.search.boxset import Box
+from subwindow.search.limits import Limits
 from subwindow.search.space import BoxSpace, allows
 
 
@@ -14,11 +14,16 @@ def tighten(scores: NDArray[Any], space: BoxSpace, box: Box) -> Box:
     """Drop border rows and columns of zeros for as long as the rest is an allowed box."""
     if scores[box[1], box[0]] and scores[box[3] - 1, box[2] - 1]:
         return box  # these two corners lie on all four borders
-    return _tighten(read_only(scores), space, box)
+    return _tighten(
+        scores, tuple(space.limits), space.taken, space.max_overlap, box
+    )  # quick to pass
 
 
 @kernel
-def _tighten(scores: NDArray[Any], space: BoxSpace, box: Box) -> Box:
+def _tighten(
+    scores: NDArray[Any], limits: Any, taken: NDArray[Any], max_overlap: float, box: Box
+) -> Box:
+    space = BoxSpace((scores.shape[1], len(scores)), Limits(*limits), taken, max_overlap, False)
     side = unchanged = 0
     while unchanged < 4:
         x0, y0, x1, y1 = box

@@ -10,6 +10,8 @@ from subwindow.search.boxset import Box
 # A gap of 0 means that no box beats the result by more than this share of its score.
 TOLERANCE = 1e-12
 SLICE_SECONDS = 0.05
+# Past its budget, a search goes on until it has a box. But there may be none above a floor.
+GRACE = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,12 +63,16 @@ class Budget:
         """Advance the search until it ends or the budget does."""
         pace = search.first_slice
         search.advance(int(pace if pace < self.evaluations else max(1, self.evaluations)))
+        if search.ceiling == -math.inf:
+            return
         start = now = time.perf_counter()  # only now, as the first slice may have compiled
         while search.ceiling > -math.inf:
             evaluations, seconds = self.evaluations - search.evaluations, start + self.seconds - now
-            if search.box and (evaluations <= 0 or seconds <= 0):
+            may_stop = search.box or (search.score > -math.inf and search.evaluations > GRACE)
+            if may_stop and (evaluations <= 0 or seconds <= 0):
                 return
-            search.advance(int(min(pace, max(1, evaluations))))
+            pace = int(min(pace, evaluations if evaluations >= 1 else 1 + search.evaluations // 8))
+            search.advance(pace)
             before, now = now, time.perf_counter()
             target = min(SLICE_SECONDS, max(seconds / 2, SLICE_SECONDS / 50))
             pace = max(1, int(pace * min(4, target / (now - before + 1e-9))))

@@ -1,6 +1,5 @@
 """The boxes that a search may return."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +19,8 @@ class BoxSpace(NamedTuple):
     max_overlap: float = 0.0
     must_touch: bool = False  # leave out the boxes that overlap no taken box at all
 
-    def without(self, boxes: Sequence[Box]) -> "BoxSpace":
-        return self._replace(taken=np.array(boxes, np.int64).reshape(-1, 4))
+    def without(self, box: Box) -> "BoxSpace":
+        return self._replace(taken=np.concatenate([self.taken, [box]]))
 
 
 @jitable

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.quality.base import ROUNDING, BaseQuality
+from subwindow.quality.base import BaseQuality
 from subwindow.quality.maps import check_size
 from subwindow.quality.points import as_cells, as_words, linear_model
 from subwindow.quality.pyramid.bound import Nodes
 from subwindow.quality.pyramid.cells import CellWeights, Levels, count_words, grids_of, weigh
 from subwindow.quality.pyramid.tables import build_nodes
+from subwindow.quality.tables import ROUNDING
 from subwindow.search.boxset import Box
 
 
@@ -45,8 +46,8 @@ class Pyramid(BaseQuality):
         shared_lines: bool = False,
     ) -> None:
         self.size, grids = check_size(size), grids_of(levels)
-        flat, intercept = linear_model(weights)
         cells = int(grids.prod(axis=1).sum())
+        flat, intercept = linear_model(weights, cells)
         if len(flat) % cells or not len(flat):
             raise ValueError(
                 f"{len(flat)} weights do not divide among the {cells} cells of the pyramid"

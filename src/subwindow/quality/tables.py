@@ -1,0 +1,37 @@
+"""Integral images."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from subwindow.jit import jitable, kernel
+from subwindow.search.boxset import Box
+
+Table = NDArray[np.float64]
+
+# The error of a difference of running sums, as a share of all that was summed.
+ROUNDING = 1e-14
+
+
+def integral(cells: NDArray[Any], above: float, up_to: float) -> Table:
+    """The integral image of the cells whose values lie in a range."""
+    table = np.zeros((cells.shape[0] + 1, cells.shape[1] + 1))
+    _accumulate(cells, above, up_to, table)
+    return table
+
+
+@kernel
+def _accumulate(cells: NDArray[Any], above: float, up_to: float, table: Table) -> None:
+    for y in range(cells.shape[0]):
+        before = 0.0
+        for x in range(cells.shape[1]):
+            before += cells[y, x] if above < cells[y, x] <= up_to else 0.0
+            table[y + 1, x + 1] = table[y, x + 1] + before
+
+
+@jitable
+def box_sum(table: Table, box: Box) -> float:
+    x0, y0, x1, y1 = box
+    value: float = (table[y1, x1] - table[y0, x1]) - (table[y1, x0] - table[y0, x0])
+    return value
