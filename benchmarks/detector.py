@@ -83,7 +83,7 @@ def train(case: Case, method: str, model: Path) -> tuple[sw.Detector | DlibHog, 
 
 
 def detection_times(detector: sw.Detector, paths: list[Path]) -> tuple[float, float]:
-    """The median milliseconds of `detect` at 640×480, and of the extractor within it."""
+    """The median milliseconds that `detect` spends in the extractor at 640×480, and outside it."""
 
     class Timed:
         name, stride = detector.extractor.name, detector.extractor.stride
@@ -102,7 +102,7 @@ def detection_times(detector: sw.Detector, paths: list[Path]) -> tuple[float, fl
         start = time.perf_counter()
         timed.detect(image)
         whole.append(time.perf_counter() - start)
-    return np.median(whole) * 1e3, np.median(extracting) * 1e3
+    return np.median(extracting) * 1e3, np.median(np.subtract(whole, extracting)) * 1e3
 
 
 def measure(name: str, case: Case, method: str, model: Path, options: argparse.Namespace) -> None:
@@ -117,10 +117,10 @@ def measure(name: str, case: Case, method: str, model: Path, options: argparse.N
         fires = [len(detector.detect(path)) > 0 for path in find_images(case.empty)]
         fired = f"{sum(fires)} of {len(fires)}"
     if method in ("sift", "dinov2") and name != "colonies":
-        times = "{:.0f} ({:.0f})".format(*detection_times(detector, [s.path for s in test[:15]]))
+        times = "{:.0f} + {:.0f}".format(*detection_times(detector, [s.path for s in test[:15]]))
     header(
         *("data", "method", "AP@.5", "AP@[.5:.95]", "top box right", "found / true"),
-        *("coco128 fired", "train s", "train GiB", "detect ms (extractor)"),
+        *("coco128 fired", "train s", "train GiB", "detect ms: extractor + rest"),
     )
     row(
         *(name, method, f"{result.ap50:.3f}", f"{result.ap:.3f}"),

@@ -33,7 +33,8 @@ def choose_threshold(material: Material, found: list[Detections]) -> float:
     """The confidence with the best held-out F1, raised so that empty images hardly ever fire.
 
     Pictures of lone objects ask whether there is one. If too few are empty to measure false
-    alarms on, wrong boxes stand in for them, at the price of up to half of the objects.
+    alarms on, wrong boxes stand in for them: the threshold rises until none is left, or until
+    it would lose half of the objects.
     """
     counts = np.array([len(sample.xyxy) for sample in material.samples])
     right, wrong, objects = _tally(material, found)
@@ -41,8 +42,8 @@ def choose_threshold(material: Material, found: list[Detections]) -> float:
     good = np.flatnonzero(f1 >= f1.max() - NEARLY_BEST)
     best = good[np.abs(THRESHOLDS[good] - 0.5).argmin()]
     if np.median(counts[counts > 0]) == 1 and np.sum(counts == 0) < 1 / FALSE_ALARM_RATE:
-        affordable = (right >= objects / 2) & (THRESHOLDS <= MOST_CAUTIOUS)
-        best = max(best, np.argmax(wrong <= wrong[affordable].min(initial=wrong[best])))
+        worth_raising = (wrong[:-1] > 0) & (right[1:] >= objects / 2)
+        best = max(best, np.sum(worth_raising & (THRESHOLDS[1:] <= MOST_CAUTIOUS)))
     loudest = [found[image].confidence.max(initial=0) for image in np.flatnonzero(counts == 0)]
     alarm = np.quantile(loudest or [0], 1 - FALSE_ALARM_RATE, method="higher")
     quiet = np.searchsorted(THRESHOLDS[:-1], alarm, side="right")
