@@ -44,6 +44,14 @@ def test_an_empty_picture_of_any_size_gives_no_box(detector, size):
     assert found.xyxy.shape == (0, 4)
 
 
+def test_a_threshold_only_filters(detector):
+    picture = scene(40, count=12)[0].rotate(30)
+    everything = detector.detect(picture, 0)
+    for threshold in 0.1, 0.5, 0.9:
+        expected = everything.xyxy[everything.confidence >= threshold]
+        np.testing.assert_allclose(detector.detect(picture, threshold).xyxy, expected, atol=1e-3)
+
+
 def test_evidence_is_positive_on_the_objects(detector):
     picture, boxes, names = scene(50)
     for name, evidence in detector.evidence(picture).items():

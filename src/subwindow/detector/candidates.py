@@ -48,9 +48,10 @@ class Candidates:
         outputs: NDArray[np.floating],
         trust: float,
         meaning: Array,
+        least_peak: float = 0,
     ) -> Self:
         """Separate the instances in one class's outputs, and search for the box of each."""
-        instances = Instances.separate(outputs)
+        instances = Instances.separate(outputs, least_peak)
         boxes = instances.search(trust)
         size = rgb.shape[1::-1]
         cell = np.tile(np.divide(size, grid.shape[1::-1]), 2)

@@ -19,9 +19,8 @@ from subwindow.detector.regression import Jitters, best_share, fit_regression
 Scored = tuple[Floats, Floats]  # Boxes and their confidences.
 
 DUPLICATE = 0.7  # IoU.
-LOOKS_PENALTY = 1.0
-CUE_PENALTY = 5.0
-SOFT = 0.5
+MOST_GAIN = 3  # A confidence is at most this times its peak, so faint peaks can be skipped exactly.
+LOOKS_PENALTY, CUE_PENALTY = 1.0, 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +55,9 @@ class Finisher:
 
     def _judge(self, xyxy: Floats, cues: Floats, gists: Array) -> Scored:
         logits = np.minimum(cues @ self.calibration, self.likeness.ceiling(gists))
-        kept = suppress(xyxy, logits, DUPLICATE, measure=iou)
-        return xyxy[kept], np.asarray(sigmoid(logits[kept]), np.float64)
+        confidence = np.minimum(sigmoid(logits), MOST_GAIN * sigmoid(cues[:, 0]))
+        kept = suppress(xyxy, confidence, DUPLICATE, measure=iou)
+        return xyxy[kept], confidence[kept]
 
     @classmethod
     def fit(
@@ -83,7 +83,7 @@ class Finisher:
         overlap = np.concatenate([_overlaps(material, name, *each) for each in enumerate(boxes)])
         judged = overlap >= 0
         right = overlap[judged] >= 0.5
-        quality = right * (1 - SOFT + SOFT * np.clip((overlap[judged] - 0.5) / 0.4, 0, 1))
+        quality = right * np.interp(overlap[judged], [0.5, 0.9], [0.5, 1])
         rows = np.repeat(folds, [len(each) for each in boxes])[judged]
         looks, others = ridge_by_fold(
             np.concatenate(described)[judged], quality, rows, without, LOOKS_PENALTY

@@ -44,7 +44,7 @@ class Instances:
     support: Floats
 
     @classmethod
-    def separate(cls, outputs: NDArray[np.floating]) -> Self:
+    def separate(cls, outputs: NDArray[np.floating], least_peak: float = 0) -> Self:
         """Cluster the votes in a class's (rows, columns, 6) outputs."""
         rows, columns = outputs.shape[:2]
         outputs = outputs.astype(np.float64)
@@ -53,7 +53,7 @@ class Instances:
         votes = np.dstack([x, y, x, y]) + distances(outputs) * [-1, -1, 1, 1]
         votes = np.clip(votes, 0, [columns, rows, columns, rows])
         sound = (votes[..., 2:] - votes[..., :2]).min(axis=2) > 0.05
-        seeds = np.argwhere(sound & (central > FAINTEST))
+        seeds = np.argwhere(sound & (central > max(FAINTEST, least_peak)))
         seeds = seeds[np.argsort(-central[tuple(seeds.T)], kind="stable")]
         found = np.zeros((len(seeds), 6))
         found = found[: _cluster(found, votes, inside, central, seeds)]

@@ -108,7 +108,7 @@ class Detector:
         if not 0 <= threshold <= 1:
             raise ValueError(f"min_confidence must be from 0 to 1, but got {threshold}")
         rgb = read_image(image, self.intensity_range)
-        found = _merge(self.classes, self.method.detect(rgb, self.extractor))
+        found = _merge(self.classes, self.method.detect(rgb, self.extractor, threshold))
         return found[found.confidence >= threshold]
 
     def evidence(self, image: ImageLike) -> dict[str, NDArray[np.floating]]:

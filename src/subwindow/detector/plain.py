@@ -52,7 +52,7 @@ class Plain:
     sigmoids: Floats
     count: int
 
-    def detect(self, rgb: NDArray[np.uint8], extractor: Extractor) -> list[Scored]:
+    def detect(self, rgb: NDArray[np.uint8], extractor: Extractor, least: float) -> list[Scored]:
         """The boxes and confidences of each class."""
         words = _words(self.vocabulary, _working(self.resolution, rgb))
         return [

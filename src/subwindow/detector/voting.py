@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,10 +11,11 @@ from PIL import Image
 
 from subwindow.boxes import Floats
 from subwindow.detector.candidates import Candidates, pair
+from subwindow.detector.cores import serial_blas, side_by_side
 from subwindow.detector.descent import train_networks
 from subwindow.detector.encoder import Encoder
 from subwindow.detector.examples import Example, make_examples
-from subwindow.detector.finisher import Finisher, Scored
+from subwindow.detector.finisher import MOST_GAIN, Finisher, Scored
 from subwindow.detector.grid import Resolution, tiled
 from subwindow.detector.instances import Instances
 from subwindow.detector.material import NEVER_HELD_OUT, Material
@@ -37,15 +39,17 @@ class Voting:
     networks: Sequence[Weights]
     finishers: Sequence[Finisher]
 
-    def detect(self, rgb: NDArray[np.uint8], extractor: Extractor) -> list[Scored]:
-        """The boxes and confidences of each class."""
+    @serial_blas()
+    def detect(self, rgb: NDArray[np.uint8], extractor: Extractor, least: float) -> list[Scored]:
+        """The boxes and confidences of each class. Those below `least` may be left out."""
         grid, outputs = self.look(rgb, extractor)
-        meaning = self.encoder.meaning
+        find = partial(Candidates.find, meaning=self.encoder.meaning, least_peak=least / MOST_GAIN)
         return [
-            finisher.finish(Candidates.find(rgb, grid, outputs[:, :, k], finisher.trust, meaning))
+            finisher.finish(find(rgb, grid, outputs[:, :, k], finisher.trust))
             for k, finisher in enumerate(self.finishers)
         ]
 
+    @serial_blas()
     def evidence(self, rgb: NDArray[np.uint8], extractor: Extractor) -> Array:
         """(classes, rows, columns) scores, positive where a cell is likely to be in an object."""
         logits = self.look(rgb, extractor)[1][..., INSIDE]
@@ -78,7 +82,7 @@ def _outputs(networks: Sequence[Weights], grid: Array) -> Array:
     def tile(rows: slice, columns: slice) -> Array:
         height, width, depth = (part := grid[rows, columns]).shape
         cells = part.reshape(-1, depth)
-        outputs = [forward(weights, cells, [(height, width)])[0] for weights in networks]
+        outputs = side_by_side(lambda each: forward(each, cells, [(height, width)])[0], networks)
         return np.asarray(np.mean(outputs, axis=0)).reshape(height, width, -1, OUTPUTS)
 
     return tiled(tile, (grid.shape[0], grid.shape[1]), side=NETWORK_TILE, margin=REACH)
