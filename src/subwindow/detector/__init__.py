@@ -1,4 +1,9 @@
-"""From labelled photographs to boxes on new ones."""
+"""From labelled photographs to boxes on new ones.
+
+Detection (`voting`) runs `encoder`, `ensemble`, `instances`, `candidates` and `finisher` in turn.
+Training runs `material`, `examples`, `descent`, `trial` and `verdict`. `plain` is the lecture's
+method, and `model` the public face of both.
+"""
 
 from subwindow.detector.model import Detector
 

@@ -24,7 +24,7 @@ class Resolution:
 
     @classmethod
     def fit(cls, samples: Sequence[Sample]) -> Self:
-        """Choose cells that resolve the smaller objects of every class.
+        """Choose cells that resolve the smaller objects of the smaller classes.
 
         Objects in photographs keep their share of the frame, and those under a microscope keep
         their size in pixels: whichever varies less among the labelled boxes is held fixed. When
@@ -44,7 +44,8 @@ class Resolution:
         like_photographs = spread(sides) > 0.25**2 and np.median(sides / frame) > 0.1
         relative = bool(gain > 0 if abs(gain) > 0.01 else like_photographs)
         unit = frame if relative else np.ones(len(sides))
-        small = min(np.quantile((sides / unit)[members], 0.2) for members in classes)
+        smalls = [np.quantile((sides / unit)[members], 0.2) for members in classes]
+        small = np.quantile(smalls, 0.2, method="lower")  # The least, of up to five classes.
         cell = min(small / CELLS_PER_SMALL_OBJECT, np.median(frame / unit) / FEWEST_CELLS_ACROSS)
         return cls(float(max(cell, np.median(SMALLEST_CELL / unit))), relative)
 
