@@ -19,7 +19,6 @@ from subwindow.quality.sweep.lanes import (
     maximum,
     splat,
     store,
-    total,
 )
 
 
@@ -43,30 +42,6 @@ def summarize(scores: Array, band: int, sums: Array, peaks: Array) -> float:
         store(peaks, band, x, peak)
         best = maximum(best, peak)
     return highest(best)
-
-
-@jitable
-def pool(rows: Array, y: int, pooled: Array) -> tuple[float, float]:
-    """Shrink a row eightfold without lowering any run. Returns its sum and its positive mass.
-
-    Sixteen columns with sum S and positive mass P become P, S - 2P, P: a run gains S in crossing
-    them, and P if it ends among them. Neighbouring P merge.
-    """
-    zero, row_sum, mass, gain = splat(0.0), 0.0, 0.0, 0.0
-    whole, tiles = rows.shape[1] // LANES, pooled.shape[1] // 2
-    for tile in range(tiles):
-        before = gain
-        if tile < whole:
-            columns = load(rows, y, tile * LANES)
-            net, gain = total(columns), total(maximum(columns, zero))
-        else:
-            net = gain = 0.0
-            for x in range(tile * LANES, rows.shape[1]):
-                net, gain = net + rows[y, x], gain + max(rows[y, x], 0.0)
-        pooled[y, 2 * tile], pooled[y, 2 * tile + 1] = before + gain, net - 2 * gain
-        row_sum, mass = row_sum + net, mass + gain
-    pooled[y, 2 * tiles] = gain
-    return row_sum, mass
 
 
 @jitable
@@ -95,14 +70,18 @@ def sum_rows(core: Array, scores: Array, sums: Array, y0: int, y1: int) -> None:
 
 
 @jitable
+def edge_row(band: int, facing: int, lane: int) -> int:
+    return band * LANES + (LANES - 1 - lane if facing > 0 else lane)
+
+
+@jitable
 def edge_strip(strip: Array, scores: Array, band: int, facing: int, block: Array) -> None:
     """Fill lane ``i`` with the ``i + 1`` lowest (facing +1) or highest (-1) rows of a band."""
-    y, step = band * LANES + (LANES - 1 if facing > 0 else 0), -facing
     for chunk in range(0, len(strip), LANES):
         x = min(chunk, len(strip) - LANES)
         rows = splat(0.0)
         for lane in range(LANES):
-            rows = rows + _cells(scores, y + step * lane, x)
+            rows = rows + cells_at(scores, edge_row(band, facing, lane), x)
             store(block, lane, 0, rows)
         _transpose(strip, x, block)
 
@@ -117,11 +96,11 @@ def window_strip(strip: Array, scores: Array, y: int, height: int, block: Array)
             line = y + first + min(height, LANES)
             above = below = splat(0.0)
             for lane in range(line - y - 1, first - 1, -1):
-                above = above + _cells(scores, y + lane, x)
+                above = above + cells_at(scores, y + lane, x)
                 if lane < LANES:
                     store(block, lane, 0, above)
             for lane in range(first + 1, min(first + height, LANES)):
-                below = below + _cells(scores, y + lane + height - 1, x)
+                below = below + cells_at(scores, y + lane + height - 1, x)
                 store(block, lane, 0, load(block, lane, 0) + below)
         _transpose(strip, x, block)
 
@@ -140,7 +119,7 @@ def clear_lane(strip: Array, lane: int) -> None:
 
 
 @jitable
-def _cells(scores: Array, y: int, x: int) -> Lanes:
+def cells_at(scores: Array, y: int, x: int) -> Lanes:
     return load(scores, y, x) if y < len(scores) else splat(-math.inf)
 
 

@@ -9,11 +9,11 @@ from subwindow.quality.sweep.bands import (
     copy_row,
     edge_strip,
     grow_strip,
-    pool,
     summarize,
 )
 from subwindow.quality.sweep.lanes import LANES, Array
-from subwindow.quality.sweep.runs import GAINS, SCORE, evaluate
+from subwindow.quality.sweep.pooling import pool, pooled_edge_strip
+from subwindow.quality.sweep.runs import GAINS, SCORE, Passes, evaluate
 from subwindow.quality.sweep.work import Work, is_open, open_pairs, pair_widths
 from subwindow.search.boxset import Range
 
@@ -25,9 +25,9 @@ def bound_by_gains(work: Work, pooled: Array, bands: Range) -> bool:
     gains = passes.core  # free until the first pass, and there are fewer bands than columns
     for band in range(*bands):
         highest = summarize(scores, band, sums, peaks)
-        if not pool(sums, band, pooled[0])[0] < math.inf:
+        if not pool(sums, band, 1.0, sums, -1, pooled[0, band]) < math.inf:
             return False
-        gains[band] = pool(peaks, band, pooled[1])[1] or highest
+        gains[band] = pool(peaks, band, 1.0, peaks, -1, pooled[1, band]) or highest
         passes.tally[GAINS] += max(gains[band], 0.0)
         bound = 0.0
         for top in range(band, bands[0] - 1, -1):
@@ -41,7 +41,7 @@ def bound_by_gains(work: Work, pooled: Array, bands: Range) -> bool:
 
 
 @jitable
-def bound_by_peaks(work: Work, first: int) -> None:
+def bound_by_peaks(work: Work, first: int, spare: Array) -> None:
     """Bound the pairs of sixteen top bands, letting each column choose its own first and last row.
 
     No column can take more than its peak from the top band, or from the bottom band.
@@ -49,6 +49,7 @@ def bound_by_peaks(work: Work, first: int) -> None:
     _, limits, sums, peaks, bounds, passes = work
     strip, best, end = passes.strip, passes.tally[SCORE], len(bounds)
     strip.fill(0.0)
+    spare[0].fill(0.0)
     while end > first and not open_pairs(bounds, best, first, (end - 1, end)):
         end -= 1
     for bottom in range(first, end):
@@ -58,36 +59,51 @@ def bound_by_peaks(work: Work, first: int) -> None:
             if apart < LANES:
                 clear_lane(strip, apart)
             copy_row(passes.core, peaks, bottom)
+            add_row(passes.core, spare, 0)
             evaluate(passes, widths, 1.0, 0)
             for top in range(first, min(first + LANES, bottom + 1)):
                 bounds[top, bottom] = min(bounds[top, bottom], passes.block[0, top - first])
-        grow_strip(strip, sums, bottom)
-        for x in range(len(strip) if apart < LANES else 0):
-            strip[x, apart] = peaks[bottom, x]
+        if apart < LANES:
+            grow_strip(strip, sums, bottom)
+            for x in range(len(strip)):
+                strip[x, apart] = peaks[bottom, x]
+        else:  # below the last top band, all lanes grow alike
+            add_row(spare[0, : len(strip)], sums, bottom)
 
 
 @jitable
-def bound_by_halves(work: Work, band: int, step: int) -> None:
+def bound_by_halves(
+    work: Work, band: int, step: int, middle: Range, spare: Array, pooled: Passes, pooling: bool
+) -> None:
     """Bound the open pairs that have this band at the bottom (step -1) or at the top (+1).
 
     A box is its rows in the top band plus half of the bands between, and the other half plus its
     rows in the bottom band. Letting each part choose its own columns can only raise the sum, and
     takes 16 + 16 runs where the pair has 16 × 16. Bottoms come first; tops complete the bound.
+    ``spare[0]`` is the sum of the ``middle`` bands, which lie within every open pair.
     """
-    scores, limits, sums, _, bounds, passes = work
+    scores, limits, sums, peaks, bounds, passes = work
     summed = band
     for other in range(band + step, len(sums) if step > 0 else -1, step):
         top, bottom = min(band, other), max(band, other)
         if not is_open(bounds[top, bottom], passes.tally[SCORE]):
             continue
         if summed == band:
-            edge_strip(passes.strip, scores, band, step, passes.block)
-            passes.core.fill(0.0)
+            if pooling:
+                pooled_edge_strip(pooled.strip, scores, band, step)
+            else:
+                edge_strip(passes.strip, scores, band, step, passes.block)
+            copy_row(passes.core, spare, 0)
             summed += step
         for between in range(summed, other, step):
-            add_row(passes.core, sums, between)
+            if not middle[0] <= between < middle[1]:
+                add_row(passes.core, sums, between)
         summed = other
-        half = evaluate(passes, pair_widths(limits, (bottom - top, bottom - top)), 0.5, 0)
+        if pooling:
+            pool(spare, 1, 0.5, peaks, band, pooled.core)  # the core is spare[1]
+            half = evaluate(pooled, (1, len(pooled.core)), 1.0, 0)
+        else:
+            half = evaluate(passes, pair_widths(limits, (bottom - top, bottom - top)), 0.5, 0)
         if step < 0:
             bounds[bottom, top] = half
         else:

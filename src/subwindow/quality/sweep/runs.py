@@ -24,7 +24,7 @@ from subwindow.quality.sweep.lanes import (
 from subwindow.search.boxset import Range
 
 # What `Passes.tally` holds.
-SCORE, FIRST_ROW, END_ROW, EVALUATIONS, STEP, GAINS = range(6)
+SCORE, FIRST_ROW, END_ROW, EVALUATIONS, STAGE, STEP, GAINS = range(7)
 
 
 class Passes(NamedTuple):

@@ -54,3 +54,15 @@ def leading_pair(bounds: Array) -> tuple[int, int]:
             if bounds[top, top + apart] > highest:
                 leader, highest = (top, top + apart), bounds[top, top + apart]
     return leader
+
+
+@jitable
+def open_span(bounds: Array, best: float) -> tuple[int, Range, Range]:
+    """Of the open pairs of different bands: their number, and the ranges of tops and bottoms."""
+    count, tops, bottoms = 0, (len(bounds), 0), (len(bounds), 0)
+    for top in range(len(bounds)):
+        for bottom in range(top + 1, len(bounds)):
+            if is_open(bounds[top, bottom], best):
+                count, tops = count + 1, (min(tops[0], top), top + 1)
+                bottoms = min(bottoms[0], bottom), max(bottoms[1], bottom + 1)
+    return count, tops, bottoms
