@@ -10,11 +10,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import zoom
 
 import subwindow as sw
 from subwindow import locate
 from subwindow.quality.sweep import search as sweep
 from subwindow.search import queue
+from subwindow.search.limits import limits_for
 from tests import oracle
 from tests.oracle import assert_best_boxes, every_sum, thorough
 
@@ -61,6 +63,24 @@ def test_maps_of_many_bands_agree_with_kadane(mean):
         assert match.score == pytest.approx(kadane(scores))
         x0, y0, x1, y1 = match.box
         scores[y0:y1, x0:x1] = -np.inf
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_maps_with_objects_agree_with_kadane_however_the_search_is_sliced(seed):
+    rng = np.random.default_rng(seed)
+    scores = zoom(rng.normal(0.1, 1, (6, 5)), rng.uniform(18, 27), order=1)
+    if seed % 2:  # as weighted points
+        scores = rng.normal(scores, 2) * (rng.random(scores.shape) < 0.06)
+    if seed % 3 == 0:
+        scores[rng.random(scores.shape) < 2e-4] = -np.inf
+    best = kadane(scores)
+    assert sw.best_box(scores).score == pytest.approx(best)
+    size = scores.shape[::-1]
+    search = sweep.Sweep(scores, 0.0, limits_for(size), -np.inf)
+    while search.ceiling > -np.inf:
+        assert max(search.ceiling, search.score) >= best - 1e-9
+        search.advance(1)
+    assert search.score == pytest.approx(best)
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1e-40, 1, 1e40, 1e300])

@@ -15,10 +15,10 @@ from subwindow.quality.sweep.lanes import (
     Lanes,
     highest,
     load,
-    load_column,
     maximum,
     splat,
     store,
+    transpose,
 )
 
 
@@ -83,7 +83,7 @@ def edge_strip(strip: Array, scores: Array, band: int, facing: int, block: Array
         for lane in range(LANES):
             rows = rows + cells_at(scores, edge_row(band, facing, lane), x)
             store(block, lane, 0, rows)
-        _transpose(strip, x, block)
+        transpose(block, strip, x)
 
 
 @jitable
@@ -102,7 +102,7 @@ def window_strip(strip: Array, scores: Array, y: int, height: int, block: Array)
             for lane in range(first + 1, min(first + height, LANES)):
                 below = below + cells_at(scores, y + lane + height - 1, x)
                 store(block, lane, 0, load(block, lane, 0) + below)
-        _transpose(strip, x, block)
+        transpose(block, strip, x)
 
 
 @jitable
@@ -121,9 +121,3 @@ def clear_lane(strip: Array, lane: int) -> None:
 @jitable
 def cells_at(scores: Array, y: int, x: int) -> Lanes:
     return load(scores, y, x) if y < len(scores) else splat(-math.inf)
-
-
-@jitable
-def _transpose(strip: Array, x: int, block: Array) -> None:
-    for column in range(LANES):
-        store(strip, x + column, 0, load_column(block, column))

@@ -7,6 +7,7 @@ Nothing here checks an index, and every array is two-dimensional, in C order.
 
 import operator
 from collections.abc import Callable
+from itertools import product
 from typing import Any, Protocol, cast
 
 from llvmlite import ir
@@ -79,16 +80,26 @@ def _loader(element: Any) -> Callable[[Array, int, int], Lanes]:
     return cast(Callable[[Array, int, int], Lanes], intrinsic(load))
 
 
-def _load_column(typing: Any, array: Any, column: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        top = _pointer(context, builder, array, arguments[0], cgutils.intp_t(0), arguments[1])
-        values = _vector(array.dtype)(None)
-        for lane in range(LANES):
-            value = builder.load(builder.gep(top, [_INDEX(lane * LANES)]))
-            values = builder.insert_element(values, value, _INDEX(lane))
-        return values
+def _transpose(typing: Any, block: Any, array: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        zero, pair = cgutils.intp_t(0), ir.VectorType(ir.DoubleType(), 2)
+        source = _pointer(context, builder, block, arguments[0], zero, zero)
+        target = _pointer(context, builder, array, *arguments[1:], zero)
 
-    return _LanesType(array.dtype)(array, types.intp), emit
+        def at(first: Any, y: int, x: int, kind: Any) -> Any:
+            return builder.bitcast(builder.gep(first, [_INDEX(y * LANES + x)]), kind.as_pointer())
+
+        def shuffle(first: Any, second: Any, *order: int) -> Any:
+            return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, 4)(order))
+
+        for x, y in product(range(0, LANES, 2), range(0, LANES, 4)):
+            a, b, c, d = (builder.load(at(source, y + i, x, pair), align=1) for i in range(4))
+            evens, odds = shuffle(a, c, 0, 1, 2, 3), shuffle(b, d, 0, 1, 2, 3)
+            for i in range(2):
+                column = shuffle(evens, odds, i, 4 + i, 2 + i, 6 + i)
+                builder.store(column, at(target, x + i, y, column.type), align=1)
+
+    return types.void(block, array, types.intp), emit
 
 
 def _store(typing: Any, array: Any, row: Any, column: Any, values: Any) -> Any:
@@ -142,8 +153,8 @@ splat = cast(Callable[[Any], Lanes], intrinsic(_splat))
 """One value in every lane."""
 load, load_float32 = _loader(types.float64), _loader(types.float32)
 """``array[row, column : column + LANES]``, in float64 or float32."""
-load_column = cast(Callable[[Array, int], Lanes], intrinsic(_load_column))
-"""``array[:, column]`` of a square array with a row for each lane."""
+transpose = cast(Callable[[Array, Array, int], None], intrinsic(_transpose))
+"""``array[row : row + LANES] = block.T``, where both are float64 and have a column a lane."""
 store = cast(Callable[[Array, int, int, Lanes], None], intrinsic(_store))
 """``array[row, column : column + LANES] = values``."""
 maximum = cast(Callable[[Lanes, Lanes], Lanes], intrinsic(_maximum))

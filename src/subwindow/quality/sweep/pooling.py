@@ -24,7 +24,8 @@ from subwindow.quality.sweep.lanes import (
 def pool(rows: Array, y: int, share: float, extras: Array, z: int, pooled: Array) -> float:
     """Pool ``share * rows[y]``, and return its positive mass.
 
-    Unless ``z`` is negative, a run that ends in a tile may also take ``extras[z]`` there.
+    A run that ends in a tile may also take ``extras[z]`` there. With ``z`` of -1 it may not, and
+    the share is 1.
     """
     zero, mass, gain = splat(0.0), 0.0, 0.0
     whole, tiles = rows.shape[1] // LANES, len(pooled) // 2
@@ -32,7 +33,7 @@ def pool(rows: Array, y: int, share: float, extras: Array, z: int, pooled: Array
         before, x = gain, tile * LANES
         if tile < whole:
             columns = load(rows, y, x)
-            ends = multiply_add(splat(share), columns, load(extras, z, x) if z >= 0 else zero)
+            ends = multiply_add(splat(share), columns, load(extras, z, x)) if z >= 0 else columns
             net, gain = total(columns), total(maximum(ends, zero))
         else:
             net = gain = 0.0

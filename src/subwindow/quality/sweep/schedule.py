@@ -15,8 +15,8 @@ from subwindow.search.boxset import Box, Range
 from subwindow.search.limits import Limits
 
 # The stages. A better box closes more pairs, so the leading pair is also solved early on.
-POOLED_PEAKS, SOLVE_ONE, POOLED_HALVES, PEAKS, HALVES, SOLVE_ALL = range(6)
-FEW_PAIRS = 3  # solving a pair begins with its halves, so so few are solved at once
+POOLED_PEAKS, SOLVE_ONE, POOLED_HALVES, SOLVE_ANOTHER, PEAKS, HALVES, SOLVE_ALL = range(7)
+FEW_PAIRS = 3  # solving a pair begins with its halves, so this few are solved directly
 
 
 # One function, as Numba compiles all that a function calls once more for each level above it.
@@ -45,20 +45,20 @@ def take_steps(
     work = Work(scores, limits, summaries[0], summaries[1], bounds, passes)
     # The same work on the n pooled columns, to which no limit on the width applies.
     free = Limits(1, limits.min_height, n, limits.max_height, 0, 1, n, 1, 0, n * len(scores))
-    passes = Passes(strip[:n], np.empty(n), runs, block, tally)
-    rough = Work(scores, free, pooled[0], pooled[1], bounds, passes)
+    narrow = Passes(strip[:n], np.empty(n), runs, block, tally)
+    rough = Work(scores, free, pooled[0], pooled[1], bounds, narrow)
     if not bound_by_gains(work, pooled, changed):
         return (0, 0, 0, 0), math.nan, math.nan, 0
 
     # A step is one group of top bands in a stage by peaks, and one band in a stage by halves.
     groups, stop = -(-bands // LANES), tally[EVALUATIONS] + evaluations
-    steps = groups, 1, 2 * bands, groups, 2 * bands, bands**3
+    steps = groups, 1, 2 * bands, 1, groups, 2 * bands, -1
     surveyed, count, tops, bottoms = -1, 0, (0, 0), (0, 0)
     while tally[EVALUATIONS] < stop:
         stage, step = SOLVE_ALL if by_height else int(tally[STAGE]), int(tally[STEP])
-        tally[STAGE], tally[STEP] = (
-            (stage, step + 1) if step + 1 < steps[stage] else (min(stage + 1, SOLVE_ALL), 0)
-        )
+        tally[STEP] += 1
+        if step + 1 == steps[stage]:
+            tally[STAGE], tally[STEP] = stage + 1, 0
         first, best = step * LANES, tally[SCORE]
         if stage == POOLED_PEAKS:
             if tally[GAINS] > 0:  # or the bounds by gains are exact
@@ -76,11 +76,11 @@ def take_steps(
             band, facing, span = (step, -1, bottoms) if step < bands else (step - bands, 1, tops)
             if span[0] <= band < span[1]:
                 middle, pooling = (tops[1], bottoms[0]), stage == POOLED_HALVES
-                bound_by_halves(work, band, facing, middle, spare, passes, pooling)
+                bound_by_halves(work, band, facing, middle, spare, narrow, pooling)
             continue
         if stage == PEAKS:
             if open_pairs(bounds, best, first, (first, bands)) <= bands - first:
-                continue  # so few cost less by halves
+                continue  # this few cost less by halves
             bound_by_peaks(work, first, spare)
         top, bottom = leading_pair(bounds)
         if not is_open(bounds[top, bottom], tally[SCORE]):

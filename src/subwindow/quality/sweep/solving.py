@@ -43,7 +43,7 @@ def solve_pair(work: Work, top: int, bottom: int, last_rows: Array) -> float:
     bottom_halves = load(block, 0, 0)
     edge_strip(strip, scores, top, 1, block)
     store(last_rows, 0, 0, bottom_halves + splat(evaluate(passes, widths, 0.5, 0)))
-    leader, summed = _place_of_largest(last_rows[0]), len(scores) + 1
+    leader, summed = _place_of_largest(last_rows[0]), bottom * LANES
     for turn in range(LANES):  # the most promising row first
         row = (leader + turn) % LANES
         if is_open(min(last_rows[0, row], bounds[top, bottom]), passes.tally[SCORE]):
