@@ -74,6 +74,14 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def keep_buffers() -> None:
+    """Have the allocator reuse image-sized buffers; faulting in new ones takes a fifth of the time.
+
+    glibc returns large blocks to the system, unless it has once freed a larger one.
+    """
+    bytes(30 * 2**20)
+
+
 class _SerialLibraries:
     """Keeps BLAS and OpenCV to one thread while any pool runs, as a pool fills every core.
 
@@ -108,9 +116,7 @@ def _or_local(executor: Executor | None) -> Iterator[Executor]:
     if executor is not None:
         yield executor
     else:
-        # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
-        # image faults its buffers in afresh, which takes a fifth of the time.
-        bytes(30 * 2**20)
+        keep_buffers()
         with _serial_libraries, ThreadPoolExecutor(usable_cores()) as pool:
             yield pool
 

@@ -7,6 +7,7 @@ from typing import Self
 
 from subwindow.files import PathLike
 from subwindow.images import ImageLike
+from subwindow.parallel import keep_buffers
 from subwindow.retrieval.build import update_index
 from subwindow.retrieval.hit import Hit
 from subwindow.retrieval.landmarks import Features, as_features, recorded_features
@@ -25,6 +26,7 @@ class Index:
     """
 
     def __init__(self, store: Store, features: Features, skipped: Sequence[Path] = ()) -> None:
+        keep_buffers()
         self.store = store
         self.features = features
         self.skipped = list(skipped)

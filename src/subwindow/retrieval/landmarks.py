@@ -19,7 +19,7 @@ Features = Keypoints | Extractor
 
 PER_IMAGE = 1600  # At 16 bytes each, they take at most 26 kB of index.
 PER_QUERY = 400
-QUERY_PIXELS = 40_000
+QUERY_PIXELS = 20_000
 # A grid extractor is not invariant to scale, so it sees each picture at these numbers of cells.
 IMAGE_GRIDS = (840, 420, 210, 105)
 QUERY_GRIDS = (200, 140, 100, 70, 50, 35, 25)

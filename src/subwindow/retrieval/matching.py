@@ -13,6 +13,7 @@ from subwindow.retrieval.store import Store
 WORDS_PER_QUERY = 3200  # A query with few features looks further afield for each...
 WORDS_PER_FEATURE = 40  # ...up to this.
 USUAL_MATCHES = 2**17  # A query with more has to scan twice.
+REPEATS = 3  # The matches kept of one feature in one image; bricks or a mesh give hundreds.
 MAX_BITS = 20  # Signatures that differ in more bits than this are of different things.
 # Weights are whole numbers, so that their sums are exact in any order.
 PERFECT = 2**16
@@ -42,7 +43,11 @@ def match(store: Store, descriptors: NDArray[np.float32]) -> Matches:
     # A feature that matches all over the collection says little about any one image.
     rarity = np.bincount(features)[features] ** -0.5
     weights = np.ceil(WEIGHT_BY_BITS[bits] * rarity).astype(np.int64)
-    order = np.argsort(postings["image"], kind="stable")
+    pairs = postings["image"].astype(np.int64) * len(descriptors) + features
+    # Sorting keys whose last digit is the position is several times faster than a stable argsort.
+    order = np.sort((pairs * (MAX_BITS + 1) + bits) * count + np.arange(count)) % max(count, 1)
+    earlier = np.concatenate([np.full(REPEATS, -1), pairs[order]])[:-REPEATS]
+    order = order[pairs[order] != earlier]
     return Matches(features[order], postings.take(order), weights[order])
 
 

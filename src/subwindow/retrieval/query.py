@@ -20,7 +20,7 @@ from subwindow.retrieval.store import Store
 from subwindow.search.boxset import Box, Size
 from subwindow.search.budget import Search
 
-SHORTLIST = 24  # At least this many images, and twice those asked for, have their geometry checked.
+SHORTLIST = 20  # At least this many images, and twice those asked for, have their geometry checked.
 
 Ranking = Callable[[Candidates], Iterable[tuple[int, Search]]]
 

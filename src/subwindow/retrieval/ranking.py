@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -14,8 +15,10 @@ from subwindow.search.loop import BranchAndBound
 from subwindow.search.space import BoxSpace
 
 SPACE = BoxSpace((GRID, GRID), limits_for((GRID, GRID)))
-DISCOUNT = 0.5 / GRID**2  # The whole image keeps half its weight.
-SLICE = 512  # Evaluations before the images are compared again.
+DISCOUNT = (
+    0.25 / GRID**2
+)  # The whole image loses this share; the less, the tighter the first bound.
+SLICE = 1024  # Evaluations before the images are compared again.
 
 
 class Candidates:
@@ -61,12 +64,17 @@ def best_first(candidates: Candidates) -> Iterator[tuple[int, BranchAndBound]]:
     Only the image with the highest bound is ever worked on. When that one's search has ended, no
     other can beat it; an image whose first bound never leads is never searched at all.
     """
-    queue = list(zip((-candidates.ceilings).tolist(), range(len(candidates)), strict=True))
-    heapq.heapify(queue)
+    # Unopened images join the queue one by one, each when the one before it is opened.
+    by_ceiling = np.argsort(-candidates.ceilings, kind="stable")
+    unopened = ((-float(candidates.ceilings[each]), int(each)) for each in by_ceiling)
+    queue = list(islice(unopened, 1))
     searches: dict[int, BranchAndBound] = {}
     while queue:
         _, candidate = heapq.heappop(queue)
-        search = searches.pop(candidate, None) or candidates.search(candidate)
+        if (search := searches.pop(candidate, None)) is None:
+            search = candidates.search(candidate)
+            if following := next(unopened, None):
+                heapq.heappush(queue, following)
         if search.ceiling == -math.inf:
             yield candidate, search
         else:
