@@ -30,15 +30,15 @@ def bound(self: Bounded, boxes: BoxSet, floor: float) -> float:
     return self.bound(boxes, floor)
 
 
-def _compile_as_method(function: Callable[..., float]) -> None:
+def _compile_as_method(function: Callable[..., float], **options: bool) -> None:
     def method(self: Any, *arguments: Any) -> Any:
         return getattr(self.instance_class, function.__name__)
 
     method.__wrapped__ = function  # type: ignore[attr-defined]
-    overload(function, jit_options=JITABLE, strict=False)(method)
+    overload(function, jit_options=JITABLE | options, strict=False)(method)
 
 
-_compile_as_method(score)
+_compile_as_method(score, forceinline=True)  # or the call costs more than a sum's score
 _compile_as_method(bound)
 
 
