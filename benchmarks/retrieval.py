@@ -186,7 +186,8 @@ def cores(options, paths, queries):
     jobs = [(["index", "-o", output], paths)]
     if options.model:
         many = paths + derive(paths, options.work / "derived", 3000 - len(paths))
-        jobs += [(["detect", options.model, "--counts", output], each) for each in (paths, many)]
+        jobs.append((["detect", options.model, "--counts", output], many))
+        command("detect", options.model, paths[0])  # so that compiling is not timed
     print("\n| command | images | one core, s | two cores, s | ratio |")
     for arguments, images in jobs:
         seconds = []
