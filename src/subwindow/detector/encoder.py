@@ -44,17 +44,25 @@ class Encoder:
     meaning: Array
 
     @classmethod
-    def fit(cls, extractor: Extractor, descriptors: Array) -> Self:
-        """Find the components of a sample of (N, D) descriptors."""
+    def fit(cls, extractor: Extractor, descriptors: Array, scant: bool) -> Self:
+        """Find the components of a sample of (N, D) descriptors.
+
+        With `scant` labels, DINOv2's early layers count less: their colours and textures mislead.
+        """
         mean = descriptors.mean(axis=0)
-        centred = descriptors - mean
+        emphasis = np.ones_like(mean)
+        if scant and isinstance(extractor, Dinov2):
+            depths = np.divide(extractor.layers, max(extractor.layers))
+            emphasis *= np.clip(depths**2, 0.3, 1).repeat(len(mean) // len(depths))
+        centred = (descriptors - mean) * emphasis
         variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
         variances = np.maximum(variances, 1e-5 * variances[-1] + 1e-12)[-DIMENSIONS:]
         scales = variances**-0.25 / np.sqrt(np.sqrt(variances).mean())
         axes = axes[:, -DIMENSIONS:]
         telling = axes[extractor.last_layer] if isinstance(extractor, Dinov2) else axes
         there, back = (
-            np.ascontiguousarray(m, np.float32) for m in (axes * scales, (telling / scales).T)
+            np.ascontiguousarray(m, np.float32)
+            for m in (emphasis[:, None] * axes * scales, (telling / scales).T)
         )
         return cls(mean, there, back)
 

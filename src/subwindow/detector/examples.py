@@ -51,7 +51,8 @@ def make_examples(
     cells = sum(rows * columns for rows, columns in (view.shape for view in wholes))
     wanted = (CHEAP_CELLS if isinstance(extractor, Sift) else DEAR_CELLS) // cells
     count = min(max(wanted, FEWEST_VIEWS), MOST_VIEWS, MOST_CELLS // cells)
-    encoder = Encoder.fit(extractor, _pilot_descriptors(material, extractor, wholes, seed))
+    pilot = _pilot_descriptors(material, extractor, wholes, seed)
+    encoder = Encoder.fit(extractor, pilot, material.is_scant)
 
     def examples_of(number: int) -> list[Example]:
         image, whole = Image.fromarray(material.read(number)), wholes[number]

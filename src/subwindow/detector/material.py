@@ -26,6 +26,7 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 FOLDS = 4
+SCANT = 50  # Boxes.
 NEVER_HELD_OUT = -1
 # What Roboflow and augmentation scripts append to a picture's name.
 COPY_SUFFIX = re.compile(r"(\.rf\.\w+|[-_ ](aug|augmented|[hv]?flip|flipped|rot|rotated)\d*)+$")
@@ -81,6 +82,11 @@ class Material:
     def count(self, name: str) -> int:
         """The number of true boxes of a class."""
         return sum(len(self.boxes(image, name)) for image in range(len(self.samples)))
+
+    @cached_property
+    def is_scant(self) -> bool:
+        """Whether there are too few boxes to learn much but what features already know."""
+        return sum(map(self.count, self.classes)) < SCANT
 
     def excused(self, image: int, name: str, xyxy: NDArray[np.float64]) -> NDArray[np.bool_]:
         """Which boxes lie mostly on an ignored box of a class, and so are not background."""

@@ -15,6 +15,7 @@ from subwindow.detector.regression import Jitters, jitter, jitters_per_box
 from subwindow.parallel import ordered_map
 
 TRUSTS = (0.3, 0.1, 1.0, 3.0)  # The first wins a tie.
+SCANT_FAVOUR = 0.25
 
 
 class Trial:
@@ -34,6 +35,8 @@ class Trial:
         self.networks[NEVER_HELD_OUT] = networks[0]
         self.times = jitters_per_box([material.count(name) for name in material.classes])
         overlaps = np.sum(list(material.map(self._overlaps, "Weighing evidence")), axis=0)
+        if material.is_scant:  # Evidence is learned sooner than votes, so it wins near ties.
+            overlaps += SCANT_FAVOUR * np.log(TRUSTS)
         self.trusts = [TRUSTS[best] for best in overlaps.argmax(axis=1)]
 
     def finishers(self) -> list[tuple[Finisher, list[Scored]]]:
