@@ -48,7 +48,7 @@ class Voting:
     def evidence(self, rgb: NDArray[np.uint8], extractor: Extractor) -> Array:
         """(classes, rows, columns) scores, positive where a cell is likely to be in an object."""
         logits = self.look(rgb, extractor)[1][..., INSIDE]
-        return np.moveaxis(sigmoid(logits) - 0.5, 2, 0)
+        return np.asarray(sigmoid(logits) - 0.5, np.float32).transpose(2, 0, 1)
 
     def look(self, rgb: NDArray[np.uint8], extractor: Extractor) -> tuple[Array, Array]:
         """An image's grid of descriptors, and the networks' outputs on it."""

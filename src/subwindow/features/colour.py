@@ -27,7 +27,7 @@ def colour_layout(image: NDArray[np.uint8], stride: int) -> NDArray[np.float32]:
     """A 4×4 thumbnail of each cell, which says where in it an edge lies: (rows, columns, 48)."""
     samples = _samples(image, stride, 4)
     layout = (samples.astype(np.float32) - 128) / np.array([256, 64, 64], np.float32)
-    return layout.reshape(*samples.shape[:2], -1)
+    return np.asarray(layout, np.float32).reshape(*samples.shape[:2], -1)
 
 
 def _samples(image: NDArray[np.uint8], stride: int, side: int) -> NDArray[np.uint8]:
