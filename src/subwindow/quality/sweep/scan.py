@@ -53,6 +53,7 @@ def bound_by_scan(
     kept = sizes[-1, 1] + 1  # rows of the integral image, in a ring
     padded = (columns // LANES + 2) * LANES
     integral, lines = np.empty((kept, padded), np.float32), np.empty((2, padded), np.float32)
+    bests = np.empty((len(sizes), LANES), np.float32)
     integral[0].fill(0.0)
     integral[:, ZERO].fill(0.0)
     lines.fill(0.0)
@@ -72,12 +73,17 @@ def bound_by_scan(
             if height > y1:
                 break
             top = bottom - height + (kept if height > bottom else 0)
-            error = (height + 4) * row_error
-            bound = _best_window(integral, top, bottom, width, columns - width + 1) + error
-            pair = (y1 - height) // LANES, (y1 - 1) // LANES
-            bounds[pair] = max(bounds[pair], bound)
-            entry = pair[0], height - least_height
-            by_height[entry] = max(by_height[entry], bound)
+            y0 = y1 - height
+            best = _best_windows(integral, top, bottom, width, columns - width + 1)
+            if y0 % LANES:
+                best = maximum(best, load_float32(bests, size, 0))
+            store(bests, size, 0, best)
+            if y0 % LANES == LANES - 1 or y1 == rows:  # the last first row of a band
+                band, bound = y0 // LANES, highest(best) + (height + 4) * row_error
+                entry = band, height - least_height
+                by_height[entry] = max(by_height[entry], bound)
+                for last in range((band * LANES + height - 1) // LANES, (y1 - 1) // LANES + 1):
+                    bounds[band, last] = max(bounds[band, last], bound)
     return True
 
 
@@ -113,17 +119,17 @@ def _sum_of_four(lines: Array, line: int, x: int, step: int) -> Lanes:
 
 
 @jitable
-def _best_window(integral: Array, top: int, bottom: int, width: int, count: int) -> float:
+def _best_windows(integral: Array, top: int, bottom: int, width: int, count: int) -> Lanes:
     best = -math.inf
     if count < LANES:
         for x in range(ZERO, ZERO + count):
             right = integral[bottom, x + width] - integral[top, x + width]
             best = max(best, right - (integral[bottom, x] - integral[top, x]))
-        return best
+        return splat(np.float32(best))
     bests = _windows(integral, top, bottom, ZERO, width)
     for x in range(LANES, ZERO + count - LANES, LANES):
         bests = maximum(bests, _windows(integral, top, bottom, x, width))
-    return highest(maximum(bests, _windows(integral, top, bottom, ZERO + count - LANES, width)))
+    return maximum(bests, _windows(integral, top, bottom, ZERO + count - LANES, width))
 
 
 @jitable
