@@ -1,4 +1,4 @@
-"""The lecture's localizer: a linear SVM on visual words, whose weights the search sums."""
+"""The plain localizer: a linear SVM on visual words, whose weights the search sums."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
