@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import ExifTags, Image
 
-from subwindow.boxes import Detections, as_boxes
+from subwindow.boxes import Detections, as_boxes, check_confidence
 from subwindow.files import PathLike
 from subwindow.images import find_images, image_size, open_image
 from subwindow.journal import Journal
@@ -67,8 +67,8 @@ def detect_images(
     journal : Journal, optional
         Where to keep results, so that an interrupted run can resume.
     """
-    if min_confidence is not None and not 0 <= min_confidence <= 1:
-        raise ValueError(f"min_confidence must be from 0 to 1, but got {min_confidence}")
+    if min_confidence is not None:
+        check_confidence(min_confidence)
     if journal is not None:
         journal.start(f"{detector.fingerprint} {min_confidence}".encode())
     work = partial(_detect_file, detector, min_confidence)

@@ -49,6 +49,12 @@ def _share(part: Floats, whole: Floats) -> Floats:
     return np.divide(part, whole, out=np.zeros_like(part), where=whole > 0)
 
 
+def check_confidence(min_confidence: float) -> None:
+    """Refuse a threshold that is not a confidence."""
+    if not 0 <= min_confidence <= 1:
+        raise ValueError(f"min_confidence must be from 0 to 1, but got {min_confidence}")
+
+
 def suppress(
     xyxy: ArrayLike,
     scores: ArrayLike,

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.boxes import Detections
+from subwindow.boxes import Detections, check_confidence
 from subwindow.datasets import Dataset, Sample
 from subwindow.metrics import Evaluation, average_precision
 from subwindow.parallel import ordered_map
@@ -52,8 +52,7 @@ class Trial:
 def evaluate(detector: Detects, dataset: Dataset, min_confidence: float | None = None) -> Trial:
     """Run a detector on every image of a dataset, and score it. A damaged image is left out."""
     threshold = detector.min_confidence if min_confidence is None else min_confidence
-    if not 0 <= threshold <= 1:
-        raise ValueError(f"min_confidence must be from 0 to 1, but got {threshold}")
+    check_confidence(threshold)
     if unknown := [name for name in dataset.classes if name not in detector.classes]:
         named = ", ".join(unknown[:5]) + (f" and {len(unknown) - 5} more" * (len(unknown) > 5))
         log.warning(f"The model knows {', '.join(detector.classes)}; {named} count as background")

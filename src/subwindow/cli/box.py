@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from subwindow.cli.options import Flag
 from subwindow.cli.output import BoxPrinter
 from subwindow.files import refuse_overwrite
 
@@ -26,7 +27,7 @@ def box(
     aspect: str | None = None,
     area: str | None = None,
     overlay: Annotated[Path | None, Parameter(alias="-o")] = None,
-    json: Annotated[bool, Parameter(negative="")] = False,
+    json: Flag = False,
 ) -> int:
     """Find a box for each blob of a heatmap, or the best boxes of a signed map.
 

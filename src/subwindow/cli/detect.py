@@ -4,16 +4,12 @@ import os
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
+from subwindow.cli.options import Flag
 from subwindow.cli.output import BoxPrinter
 from subwindow.files import refuse_overwrite
 from subwindow.images import find_images
 from subwindow.progress import track
-
-Flag = Annotated[bool, Parameter(negative="")]
 
 
 def detect(

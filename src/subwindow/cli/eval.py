@@ -2,10 +2,8 @@
 
 from json import dumps
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
+from subwindow.cli.options import Flag
 from subwindow.datasets import Unlabelled, read_dataset
 from subwindow.files import refuse_overwrite
 
@@ -20,7 +18,7 @@ def evaluate(
     unlabelled: Unlabelled | None = None,
     min_confidence: float | None = None,
     report: Path | None = None,
-    json: Annotated[bool, Parameter(negative="")] = False,
+    json: Flag = False,
 ) -> None:
     """Score a model on labelled images: average precision, count error and false alarms.
 

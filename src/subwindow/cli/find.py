@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from subwindow.cli.options import Flag
 from subwindow.cli.output import BoxPrinter
 from subwindow.files import refuse_overwrite
 
@@ -19,7 +20,7 @@ def find(
     *,
     box: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     k: Annotated[int, Parameter(name="-k")] = 10,
-    json: Annotated[bool, Parameter(negative="")] = False,
+    json: Flag = False,
     sheet: Path | None = None,
 ) -> None:
     """Find the images that contain an example, best first, each with its box.

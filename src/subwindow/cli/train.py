@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from subwindow.cli.options import Flag
 from subwindow.datasets import Unlabelled
 
 log = logging.getLogger(__name__)
@@ -18,7 +19,7 @@ def train(
     output: Annotated[Path, Parameter(alias="-o")],
     features: Literal["sift", "dinov2"] | None = None,
     negatives: Path | None = None,
-    plain: Annotated[bool, Parameter(negative="")] = False,
+    plain: Flag = False,
     split: str | None = None,
     images: Path | None = None,
     unlabelled: Unlabelled | None = None,

@@ -77,6 +77,11 @@ def number(value: Any) -> float:
     raise ValueError(f"expected a number, but found {reprlib.repr(value)}")
 
 
+def is_set(flag: str) -> bool:
+    """Whether a field such as `difficult` says yes."""
+    return flag.lower() in ("1", "1.0", "true", "yes")
+
+
 def class_name(value: Any) -> str:
     """A class name from a field."""
     name = str(value).strip() if isinstance(value, str | int) else ""

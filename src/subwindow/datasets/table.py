@@ -19,6 +19,7 @@ from subwindow.datasets.annotations import (
     blaming,
     class_name,
     enclose,
+    is_set,
     number,
     stated_size,
 )
@@ -168,8 +169,5 @@ def _mark(row: Row, layout: str, label: str) -> Mark:
         x0, y0 = x0 - x1 / 2, y0 - y1 / 2
     if layout not in _CORNERS:
         x1, y1 = x0 + x1, y0 + y1
-    difficult, crowd = (
-        row.get(flag, "").lower() in ("1", "1.0", "true", "yes")
-        for flag in ("difficult", "iscrowd")
-    )
+    difficult, crowd = (is_set(row.get(flag, "")) for flag in ("difficult", "iscrowd"))
     return Mark(label, enclose([x0, y0, x1, y1]), difficult, crowd)

@@ -3,7 +3,14 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from subwindow.datasets.annotations import Annotation, Mark, class_name, enclose, stated_size
+from subwindow.datasets.annotations import (
+    Annotation,
+    Mark,
+    class_name,
+    enclose,
+    is_set,
+    stated_size,
+)
 
 
 def recognises(root: Element) -> bool:
@@ -26,7 +33,7 @@ def _mark(element: Element) -> Mark:
     # Equal corners are a stray click in a labelling tool, not a box one pixel wide.
     if x0 < x1 and y0 < y1:
         corners = x0 - 1, y0 - 1, x1, y1
-    difficult = _text(element, "difficult").lower() in ("1", "1.0", "true", "yes")
+    difficult = is_set(_text(element, "difficult"))
     return Mark(class_name(_text(element, "name")), corners, difficult)
 
 

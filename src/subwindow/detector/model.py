@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.boxes import Detections
+from subwindow.boxes import Detections, check_confidence
 from subwindow.datasets import Dataset, Unlabelled, read_dataset
 from subwindow.detector import modelfile, verdict
 from subwindow.detector.finisher import Scored
@@ -105,8 +105,7 @@ class Detector:
         A confidence estimates the chance that a box overlaps an object of its class by IoU 0.5.
         """
         threshold = self.min_confidence if min_confidence is None else min_confidence
-        if not 0 <= threshold <= 1:
-            raise ValueError(f"min_confidence must be from 0 to 1, but got {threshold}")
+        check_confidence(threshold)
         rgb = read_image(image, self.intensity_range)
         found = _merge(self.classes, self.method.detect(rgb, self.extractor, threshold))
         return found[found.confidence >= threshold]

@@ -1,14 +1,11 @@
 """Views of the training images: each one whole, then flipped, zoomed and recoloured."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-
-if TYPE_CHECKING:
-    pass
 
 Window = tuple[float, float, float, float]
 
