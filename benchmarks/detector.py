@@ -24,8 +24,8 @@ from timing import header, row
 import subwindow as sw
 from subwindow.boxes import iou
 from subwindow.datasets import read_dataset
+from subwindow.evaluation.metrics import average_precision
 from subwindow.images import find_images, read_image
-from subwindow.metrics import average_precision
 
 CASES = "raccoon", "raccoon-10", "bccd", "colonies", "raccoon-x10"
 METHODS = "dinov2", "sift", "plain", "dlib"

@@ -18,8 +18,8 @@ import torch
 from transformers import AutoModel, AutoModelForImageClassification
 
 import subwindow as sw
+from subwindow._util.progress import track
 from subwindow.boxes import iou
-from subwindow.progress import track
 
 THRESHOLDS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])

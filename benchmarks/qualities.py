@@ -20,7 +20,7 @@ from cases import real_maps, reference_rows
 from timing import fastest, geometric_mean, header, milliseconds, row, use_one_core
 
 import subwindow as sw
-from subwindow import lampert
+from subwindow.cli import lampert
 
 PATIENCE = 10  # seconds for the reference program
 

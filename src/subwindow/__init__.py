@@ -4,17 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from subwindow._util.cluster import connect as connect
     from subwindow.baselines import exhaustive as exhaustive
     from subwindow.baselines import gradient_ascent as gradient_ascent
     from subwindow.baselines import sliding_window as sliding_window
-    from subwindow.batch import ImageResult as ImageResult
-    from subwindow.batch import detect_images as detect_images
     from subwindow.boxes import Detections as Detections
-    from subwindow.cluster import connect as connect
-    from subwindow.counting import count_objects as count_objects
+    from subwindow.collection.batch import ImageResult as ImageResult
+    from subwindow.collection.batch import detect_images as detect_images
+    from subwindow.collection.counting import count_objects as count_objects
     from subwindow.datasets import read_dataset as read_dataset
     from subwindow.detector import Detector as Detector
-    from subwindow.evaluation import evaluate as evaluate
+    from subwindow.evaluation.metrics import average_precision as average_precision
+    from subwindow.evaluation.trial import evaluate as evaluate
     from subwindow.features import Dinov2 as Dinov2
     from subwindow.features import Extractor as Extractor
     from subwindow.features import Sift as Sift
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from subwindow.locate import UnprovenWarning as UnprovenWarning
     from subwindow.locate import best_box as best_box
     from subwindow.locate import best_boxes as best_boxes
-    from subwindow.metrics import average_precision as average_precision
     from subwindow.quality.check import check_bound as check_bound
     from subwindow.quality.custom import Quality as Quality
     from subwindow.quality.histogram import ChiSquare as ChiSquare
@@ -55,7 +55,7 @@ _HOMES = {
     "Dinov2": "features",
     "Extractor": "features",
     "Hit": "retrieval.hit",
-    "ImageResult": "batch",
+    "ImageResult": "collection.batch",
     "Index": "retrieval.index",
     "Intersection": "quality.histogram",
     "Keypoints": "features.keypoints",
@@ -69,17 +69,17 @@ _HOMES = {
     "Vocabulary": "features",
     "WeightedPoints": "quality.sum",
     "animate_search": "report.animation",
-    "average_precision": "metrics",
+    "average_precision": "evaluation.metrics",
     "best_box": "locate",
     "best_boxes": "locate",
     "check_bound": "quality.check",
-    "connect": "cluster",
+    "connect": "_util.cluster",
     "contact_sheet": "report.sheet",
-    "count_objects": "counting",
+    "count_objects": "collection.counting",
     "dense_sift": "features",
-    "detect_images": "batch",
+    "detect_images": "collection.batch",
     "draw_boxes": "report.pictures",
-    "evaluate": "evaluation",
+    "evaluate": "evaluation.trial",
     "exhaustive": "baselines",
     "gradient_ascent": "baselines",
     "heatmap_boxes": "heatmaps",

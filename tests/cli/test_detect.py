@@ -7,7 +7,7 @@ from PIL import Image
 
 from subwindow import Detector
 from subwindow.cli import main
-from tests.collection import SquareFinder, write_squares
+from tests.photographs import SquareFinder, write_squares
 
 
 @pytest.fixture

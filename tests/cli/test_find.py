@@ -5,7 +5,7 @@ from PIL import Image
 
 from subwindow.boxes import iou
 from subwindow.cli import main
-from tests.collection import write_textures
+from tests.photographs import write_textures
 
 
 @pytest.fixture(autouse=True)

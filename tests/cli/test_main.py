@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from numba.core import caching
 
+from subwindow._util.jit import kernel
 from subwindow.cli import COMMANDS, main
-from subwindow.jit import kernel
 
 PROGRAM = Path(sys.executable).with_name("subwindow")
 

@@ -8,7 +8,7 @@ from PIL import Image
 from subwindow import Detector
 from subwindow.boxes import iou
 from subwindow.datasets import read_dataset
-from subwindow.metrics import average_precision
+from subwindow.evaluation.metrics import average_precision
 from tests.detector.scenes import draw, samples, scene
 
 

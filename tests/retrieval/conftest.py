@@ -1,7 +1,7 @@
 import pytest
 
 from subwindow import Index
-from tests.collection import write_textures
+from tests.photographs import write_textures
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ from PIL import Image
 
 from subwindow import Index
 from subwindow.features import Sift
-from tests.collection import Watched, texture, write_textures
+from tests.photographs import Watched, texture, write_textures
 
 
 def source_of(index, seed):

@@ -13,7 +13,7 @@ from subwindow.retrieval.landmarks import query_landmarks
 from subwindow.retrieval.matching import match
 from subwindow.retrieval.query import find
 from subwindow.retrieval.ranking import Candidates, best_first, each_to_the_end
-from tests.collection import texture, write_textures
+from tests.photographs import texture, write_textures
 
 BOX = (60, 30, 140, 90)
 

@@ -7,7 +7,7 @@ from safetensors.numpy import load_file
 
 from subwindow import Index
 from subwindow.boxes import iou
-from tests.collection import texture, write_textures
+from tests.photographs import texture, write_textures
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from subwindow._util.files import refuse_overwrite
 from subwindow.cli.options import Flag
 from subwindow.cli.output import BoxPrinter
-from subwindow.files import refuse_overwrite
 
 log = logging.getLogger(__name__)
 

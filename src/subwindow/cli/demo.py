@@ -24,7 +24,7 @@ def demo(*, output: Annotated[Path, Parameter(alias="-o")] = Path("demo.png")) -
     output
         The picture to write.
     """
-    from subwindow.demo import run_demo
+    from subwindow.cli.coins import run_demo
     from subwindow.report.pictures import save_picture
 
     found, picture = run_demo()

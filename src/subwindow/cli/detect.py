@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from subwindow._util.files import refuse_overwrite
+from subwindow._util.progress import track
 from subwindow.cli.options import Flag
 from subwindow.cli.output import BoxPrinter
-from subwindow.files import refuse_overwrite
 from subwindow.images import find_images
-from subwindow.progress import track
 
 
 def detect(
@@ -62,13 +62,13 @@ def detect(
     scheduler
         The address of a Dask scheduler, whose workers see the images at the same paths.
     """
-    from subwindow.batch import ImageResult, common_folder, detect_images
-    from subwindow.cluster import connect
-    from subwindow.counting import counts_table
+    from subwindow._util.cluster import connect
+    from subwindow._util.journal import journal_for
+    from subwindow._util.parallel import ordered_map
+    from subwindow.collection.batch import ImageResult, common_folder, detect_images
+    from subwindow.collection.counting import counts_table
     from subwindow.datasets import coco_results, yolo_labels
     from subwindow.detector import Detector
-    from subwindow.journal import journal_for
-    from subwindow.parallel import ordered_map
     from subwindow.report.annotated import AnnotatedPictures
 
     detector = Detector.load(model)

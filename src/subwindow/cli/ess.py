@@ -30,7 +30,7 @@ def ess(width: int, height: int, weights: Path, points: Path, /) -> None:
     points
         A line `x y word` for each feature, counted from 0.
     """
-    from subwindow import lampert
+    from subwindow.cli import lampert
 
     levels, count = _setting("numlevels", 1), _setting("maxresults", 1)
     iterations, verbose = _setting("iterations", 100_000_000), _setting("verbose", 0)

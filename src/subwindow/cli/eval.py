@@ -3,9 +3,9 @@
 from json import dumps
 from pathlib import Path
 
+from subwindow._util.files import refuse_overwrite
 from subwindow.cli.options import Flag
 from subwindow.datasets import Unlabelled, read_dataset
-from subwindow.files import refuse_overwrite
 
 
 def evaluate(
@@ -46,8 +46,9 @@ def evaluate(
     json
         Print the figures as one line of JSON.
     """
-    from subwindow import evaluation
+
     from subwindow.detector import Detector
+    from subwindow.evaluation.trial import evaluate as try_detector
     from subwindow.report.page import write_report
     from subwindow.report.summary import summary_record, summary_text
 
@@ -57,7 +58,7 @@ def evaluate(
     dataset = read_dataset(data, split=split, images=images, unlabelled=unlabelled, held_out=True)
     if report:
         refuse_overwrite(report, [model, *dataset.sources])
-    trial = evaluation.evaluate(detector, dataset, min_confidence)
+    trial = try_detector(detector, dataset, min_confidence)
     print(dumps(summary_record(trial)) if json else summary_text(trial), flush=True)
     if report:
         write_report(report, trial, detector, f"{model.name} on {data}")

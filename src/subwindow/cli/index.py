@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from subwindow.cluster import connect
+from subwindow._util.cluster import connect
 
 
 def index(

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subwindow.files import PathLike
+from subwindow._util.files import PathLike
 from subwindow.report.text import printable
 
 

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from subwindow.files import MAX_TEXT_BYTES
+from subwindow._util.files import MAX_TEXT_BYTES
 
 MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_EXPANSION = 200  # for an archive that unpacks to more than one annotation file's limit

@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element, ParseError
 import yaml
 from defusedxml import DefusedXmlException, ElementTree
 
+from subwindow._util.files import read_bytes, read_text
 from subwindow.datasets.annotations import MAX_MARKUP_BYTES
-from subwindow.files import read_bytes, read_text
 
 MAX_YAML_BYTES = 2**20
 

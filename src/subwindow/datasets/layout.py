@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from subwindow._util.files import PathLike, is_junk, walk
 from subwindow.datasets.matching import ROLES
 from subwindow.datasets.splits import find_splits
 from subwindow.datasets.yolo import Config, find_configs
-from subwindow.files import PathLike, is_junk, walk
 from subwindow.images import is_image
 
 _SPLIT_FOLDERS = {"train", "val", "valid", "test"}

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from subwindow.datasets.annotations import Annotation
-from subwindow.images import SUFFIXES, is_image
+from subwindow.images.folders import SUFFIXES, is_image
 
 # Folders that say what kind of file they hold, and not which picture it is about.
 ROLES = frozenset({"images", "jpegimages", "labels", "annotations"})

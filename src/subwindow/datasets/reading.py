@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 from typing import Literal
 
+from subwindow._util.files import PathLike
 from subwindow.datasets.annotations import Annotation, to_sample
 from subwindow.datasets.archive import unpack
 from subwindow.datasets.formats import read_annotations
@@ -11,7 +12,6 @@ from subwindow.datasets.layout import Layout
 from subwindow.datasets.matching import ImagePool
 from subwindow.datasets.samples import Dataset, Sample
 from subwindow.datasets.splits import choose_split
-from subwindow.files import PathLike
 
 log = logging.getLogger(__name__)
 

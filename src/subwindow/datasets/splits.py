@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from subwindow._util.files import read_text, walk
 from subwindow.datasets import cvat, table
 from subwindow.datasets.annotations import MAX_MARKUP_BYTES, blaming
 from subwindow.datasets.documents import read_xml
 from subwindow.datasets.matching import split_name
 from subwindow.datasets.yolo import Config
-from subwindow.files import read_text, walk
 from subwindow.images import is_image
 
 log = logging.getLogger(__name__)

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from subwindow._util.files import read_text
 from subwindow.datasets import label_studio
 from subwindow.datasets.annotations import (
     MAX_MARKUP_BYTES,
@@ -24,7 +25,6 @@ from subwindow.datasets.annotations import (
     stated_size,
 )
 from subwindow.datasets.matching import split_name
-from subwindow.files import read_text
 
 SUFFIXES = (".csv", ".tsv")
 _HEADER_WITHIN = 20  # rows; spreadsheets put titles above the header

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any
 
+from subwindow._util.files import PathLike, replacing, walk
 from subwindow.boxes import Detections
 from subwindow.datasets.annotations import blaming
 from subwindow.datasets.documents import read_json
-from subwindow.files import PathLike, replacing, walk
 
 # Takes an image's path relative to its collection, its upright size, and what was found in it.
 Write = Callable[[PathLike, tuple[int, int], Detections], None]

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from subwindow._util.files import read_text
 from subwindow.datasets.annotations import (
     MAX_MARKUP_BYTES,
     Annotation,
@@ -18,7 +19,6 @@ from subwindow.datasets.annotations import (
 )
 from subwindow.datasets.documents import read_yaml
 from subwindow.datasets.matching import ImagePool, shared_depth
-from subwindow.files import read_text
 
 _NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
 _ROW = re.compile(rb"\W*\d+(\s+[-+.\deE]+){4}")

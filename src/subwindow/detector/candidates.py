@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from subwindow._util.jit import kernel
 from subwindow.boxes import Floats, area, iou
 from subwindow.detector import closeups
 from subwindow.detector.instances import Instances
 from subwindow.detector.network import Array
-from subwindow.jit import kernel
 
 CUE_PRIOR = (1, 0, 0, 0, -0.4, -0.4)  # How much each cue counts until held-out boxes say otherwise.
 

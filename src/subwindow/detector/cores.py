@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from subwindow.parallel import usable_cores
+from subwindow._util.parallel import usable_cores
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from subwindow._util.parallel import ordered_map
+from subwindow._util.progress import track
 from subwindow.boxes import area
 from subwindow.detector import objective
 from subwindow.detector.crops import random_crops
@@ -10,8 +12,6 @@ from subwindow.detector.examples import Example
 from subwindow.detector.material import Material
 from subwindow.detector.network import Array, Weights, forward, initial_weights
 from subwindow.detector.optimizer import Optimizer
-from subwindow.parallel import ordered_map
-from subwindow.progress import track
 
 BATCH_CELLS = 2000
 DROPOUT = 0.1

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from subwindow._util.parallel import ordered_map
+from subwindow._util.progress import track
 from subwindow.boxes import Floats, area
 from subwindow.detector.closeups import sides
 from subwindow.detector.encoder import TILE, Encoder, extract
@@ -18,8 +20,6 @@ from subwindow.detector.network import Array
 from subwindow.detector.views import View
 from subwindow.features import Dinov2, Extractor, Sift
 from subwindow.features.dinov2 import one_thread_per_image
-from subwindow.parallel import ordered_map
-from subwindow.progress import track
 
 T = TypeVar("T")
 

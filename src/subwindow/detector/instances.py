@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from subwindow._util.jit import jitable, kernel
 from subwindow.boxes import Floats
 from subwindow.detector.objective import CENTRAL, INSIDE, distances, sigmoid
-from subwindow.jit import jitable, kernel
 from subwindow.locate import best_box
 
 FAINTEST = 0.03  # Less central cells start no instance.

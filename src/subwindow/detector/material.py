@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from subwindow._util.files import PathLike
+from subwindow._util.parallel import ordered_map
+from subwindow._util.progress import track
 from subwindow.boxes import inside
 from subwindow.datasets import Dataset, Sample
-from subwindow.files import PathLike
 from subwindow.images import find_images, read_image, read_pixels
-from subwindow.parallel import ordered_map
-from subwindow.progress import track
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from subwindow._util.files import PathLike
 from subwindow.boxes import Detections, check_confidence
 from subwindow.datasets import Dataset, Unlabelled, read_dataset
 from subwindow.detector import modelfile, verdict
@@ -18,7 +19,6 @@ from subwindow.detector.plain import Plain
 from subwindow.detector.voting import Voting
 from subwindow.features import Extractor, Sift, as_extractor, describe_extractor
 from subwindow.features.extractor import BUILT_IN
-from subwindow.files import PathLike
 from subwindow.images import ImageLike, read_image
 
 log = logging.getLogger(__name__)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from subwindow._util.files import PathLike, replacing
 from subwindow.detector.encoder import Encoder
 from subwindow.detector.finisher import Finisher
 from subwindow.detector.grid import Resolution
@@ -23,7 +24,6 @@ from subwindow.detector.likeness import Likeness
 from subwindow.detector.plain import Plain, Svm
 from subwindow.detector.voting import Voting
 from subwindow.features import Vocabulary
-from subwindow.files import PathLike, replacing
 
 VERSION = 1
 KEY = "subwindow.detector"

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from subwindow._util.jit import kernel
 from subwindow.boxes import Floats
 from subwindow.detector.crops import Crop
 from subwindow.detector.network import Array
-from subwindow.jit import kernel
 
 INSIDE, CENTRAL, EDGES = 0, 1, slice(2, 6)
 OUTPUTS = 6

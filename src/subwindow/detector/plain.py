@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from subwindow._util.parallel import ordered_map
 from subwindow.boxes import Floats, iou
 from subwindow.detector.finisher import Scored
 from subwindow.detector.grid import Resolution
@@ -17,7 +18,6 @@ from subwindow.detector.objective import sigmoid
 from subwindow.detector.views import View
 from subwindow.features import Extractor, Vocabulary, dense_sift
 from subwindow.locate import best_boxes
-from subwindow.parallel import ordered_map
 
 Words = NDArray[np.int16]  # (sizes, rows, columns): the word of each point.
 

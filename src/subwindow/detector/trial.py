@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from subwindow._util.parallel import ordered_map
 from subwindow.boxes import Floats
 from subwindow.detector.candidates import Candidates, pair
 from subwindow.detector.encoder import Encoder
@@ -12,7 +13,6 @@ from subwindow.detector.instances import Instances
 from subwindow.detector.material import NEVER_HELD_OUT, Material
 from subwindow.detector.network import Array, Weights
 from subwindow.detector.regression import Jitters, jitter, jitters_per_box
-from subwindow.parallel import ordered_map
 
 TRUSTS = (0.3, 0.1, 1.0, 3.0)  # The first wins a tie.
 SCANT_FAVOUR = 0.25

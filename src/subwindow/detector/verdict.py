@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from subwindow.boxes import Detections
 from subwindow.detector.candidates import pair
 from subwindow.detector.material import Material
-from subwindow.metrics import average_precision
+from subwindow.evaluation.metrics import average_precision
 
 Counts = NDArray[np.int64]
 log = logging.getLogger(__name__)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from subwindow._util.jit import jitable, kernel
 from subwindow.heatmaps.resize import Map, interpolated
-from subwindow.jit import jitable, kernel
 
 Indices = NDArray[np.intp]
 

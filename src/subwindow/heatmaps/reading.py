@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.files import read_text
+from subwindow._util.files import read_text
 from subwindow.heatmaps.boxes import as_maps
 from subwindow.quality.maps import MAX_CELLS
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from numbers import Real
 from typing import Any, NamedTuple
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.search.boxset import Box, BoxSet, Size
 from subwindow.search.budget import Search
 from subwindow.search.dispatch import Bounded, bound, from_python, is_compilable, score

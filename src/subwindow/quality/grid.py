@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.quality.points import Indices
 from subwindow.search.boxset import Size
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.jit import jitable, kernel, reordering
+from subwindow._util.jit import jitable, kernel, reordering
 from subwindow.quality.base import BaseQuality
 from subwindow.quality.grid import Grid, grid_for, line_after, line_before
 from subwindow.quality.maps import as_array, check_size

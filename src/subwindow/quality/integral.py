@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.quality.maps import read_only, reject_non_finite
 from subwindow.quality.masks import Masks, mask_bound, mask_limit, masks_of
 from subwindow.quality.tables import Table, box_sum, integral

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.jit import kernel
+from subwindow._util.jit import kernel
 from subwindow.search.boxset import Size
 
 MAX_CELLS = 2**27

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.jit import jitable, kernel
+from subwindow._util.jit import jitable, kernel
 from subwindow.quality.tables import ROUNDING, Table, box_sum, integral
 from subwindow.search.boxset import Box
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.quality.base import BaseQuality
 from subwindow.quality.maps import as_array, check_size
 from subwindow.search.boxset import Box, BoxSet, Range, lengths, singleton

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.jit import jitable, kernel
+from subwindow._util.jit import jitable, kernel
 from subwindow.search.boxset import Box
 
 Table = NDArray[np.float64]

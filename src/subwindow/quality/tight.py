@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from subwindow.jit import jitable, kernel
+from subwindow._util.jit import jitable, kernel
 from subwindow.search.boxset import Box
 from subwindow.search.limits import Limits
 from subwindow.search.space import BoxSpace, allows

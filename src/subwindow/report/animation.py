@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from subwindow.files import PathLike, replacing
+from subwindow._util.files import PathLike, replacing
 from subwindow.images import ImageLike, read_image
 from subwindow.quality.base import BaseQuality
 from subwindow.quality.sum import Sum, as_quality

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from subwindow.batch import ImageResult
+from subwindow.collection.batch import ImageResult
 from subwindow.images import open_image, read_image
 from subwindow.report.pictures import draw_boxes, save_picture
 

@@ -9,8 +9,8 @@ from PIL import Image
 
 from subwindow.boxes import Detections, Floats, overlap
 from subwindow.datasets import Sample
+from subwindow.evaluation.metrics import Kind, Mistake
 from subwindow.images import read_image
-from subwindow.metrics import Kind, Mistake
 from subwindow.report.pictures import BLUE, draw_boxes, draw_map
 
 Panel = tuple[str, Image.Image]  # a description and a picture

@@ -13,11 +13,11 @@ from xml.etree.ElementTree import Element, tostring
 import numpy as np
 from PIL import Image
 
-from subwindow.evaluation import Detects, Trial
-from subwindow.files import PathLike, replacing
-from subwindow.metrics import RECALLS, ClassScore, Kind, Mistake, find_mistakes
-from subwindow.parallel import ordered_map
-from subwindow.progress import track
+from subwindow._util.files import PathLike, replacing
+from subwindow._util.parallel import ordered_map
+from subwindow._util.progress import track
+from subwindow.evaluation.metrics import RECALLS, ClassScore, Kind, Mistake, find_mistakes
+from subwindow.evaluation.trial import Detects, Trial
 from subwindow.report.gallery import Panel, Scene
 from subwindow.report.summary import HEADER, summary_note, summary_rows
 from subwindow.report.text import printable

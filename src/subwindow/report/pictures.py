@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
+from subwindow._util.files import PathLike, replacing
 from subwindow.boxes import area, as_boxes
-from subwindow.files import PathLike, replacing
 from subwindow.report.fonts import legible
 
 Color = tuple[int, int, int] | str

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
+from subwindow._util.parallel import ordered_map
 from subwindow.images import read_image
-from subwindow.parallel import ordered_map
 from subwindow.report.fonts import legible
 from subwindow.report.pictures import BLUE, RED, draw_boxes
 from subwindow.retrieval.hit import Hit

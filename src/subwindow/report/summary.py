@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from subwindow.evaluation import Trial
-from subwindow.metrics import ClassScore, Evaluation
+from subwindow.evaluation.metrics import ClassScore, Evaluation
+from subwindow.evaluation.trial import Trial
 from subwindow.report.text import printable
 
 HEADER = ("class", "boxes", "AP@.5", "AP@[.5:.95]", "count error")

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load, save
 
-from subwindow.files import PathLike
+from subwindow._util.files import PathLike
+from subwindow._util.journal import Journal, Stamp, journal_for, stamp_of
+from subwindow._util.parallel import map_files, ordered_map
+from subwindow._util.progress import track
 from subwindow.images import find_images
-from subwindow.journal import Journal, Stamp, journal_for, stamp_of
-from subwindow.parallel import map_files, ordered_map
-from subwindow.progress import track
 from subwindow.retrieval.codebook import Codebook
 from subwindow.retrieval.landmarks import (
     Described,

@@ -6,7 +6,7 @@ Points are complex numbers, so moving, turning and scaling the query is ``zoom *
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.jit import kernel
+from subwindow._util.jit import kernel
 
 SEEDS = 16
 REACHES = (0.3, 0.2, 0.15)  # How far a match may stray, in radii of the query, round after round.

@@ -5,9 +5,9 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Self
 
-from subwindow.files import PathLike
+from subwindow._util.files import PathLike
+from subwindow._util.parallel import keep_buffers
 from subwindow.images import ImageLike
-from subwindow.parallel import keep_buffers
 from subwindow.retrieval.build import update_index
 from subwindow.retrieval.hit import Hit
 from subwindow.retrieval.landmarks import Features, as_features, recorded_features

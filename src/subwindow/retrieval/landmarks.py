@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from subwindow._util.files import PathLike
 from subwindow.features import Extractor, Sift, as_extractor, describe_extractor
 from subwindow.features.extractor import BUILT_IN
 from subwindow.features.keypoints import Keypoints, Landmarks, resize_to_area
-from subwindow.files import PathLike
 from subwindow.images import image_size, open_image, read_image
 from subwindow.retrieval.likeness import thumbnail
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.jit import kernel
+from subwindow._util.jit import kernel
 from subwindow.retrieval.postings import Postings, as_pairs
 from subwindow.retrieval.store import Store
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
-from subwindow.files import PathLike, replacing
-from subwindow.journal import Stamp
+from subwindow._util.files import PathLike, replacing
+from subwindow._util.journal import Stamp
 from subwindow.retrieval.codebook import WORDS, Codebook
 from subwindow.retrieval.likeness import THUMBNAIL_SIDE
 from subwindow.retrieval.postings import POSTING, Postings, as_pairs, checksum

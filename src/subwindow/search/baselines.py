@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from subwindow.jit import jitable, kernel
+from subwindow._util.jit import jitable, kernel
 from subwindow.search.boxset import Box, Size
 from subwindow.search.dispatch import Bounded, is_compilable, score
 from subwindow.search.space import BoxSpace, allows

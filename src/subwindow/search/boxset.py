@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from numba import types
 from numba.extending import overload_attribute
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 
 Box = tuple[int, int, int, int]
 Range = tuple[int, int]

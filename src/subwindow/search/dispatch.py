@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from numba.extending import overload
 
-from subwindow.jit import JITABLE, kernel
+from subwindow._util.jit import JITABLE, kernel
 from subwindow.search.boxset import Box, BoxSet
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.search.boxset import Range, Size
 
 Pair = tuple[float, float]

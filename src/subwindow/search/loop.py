@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from subwindow.jit import jitable, kernel
+from subwindow._util.jit import jitable, kernel
 from subwindow.search.boxset import Box, BoxSet, split, spread
 from subwindow.search.budget import TOLERANCE
 from subwindow.search.dispatch import Bounded, bound, is_compilable, score

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.search.boxset import Box, BoxSet, Range, Size, lengths, singleton, spread
 from subwindow.search.limits import Limits, allowed_widths, transposed
 

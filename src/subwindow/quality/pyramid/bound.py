@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.quality.grid import Grid, line_after, line_before
 from subwindow.quality.points import Indices
 from subwindow.quality.pyramid.cells import CellWeights, line_at, weigh_points

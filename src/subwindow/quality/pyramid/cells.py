@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.jit import jitable, kernel
+from subwindow._util.jit import jitable, kernel
 from subwindow.quality.points import Indices
 from subwindow.search.boxset import Box, Range
 

@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.jit import jitable, kernel
+from subwindow._util.jit import jitable, kernel
 from subwindow.quality.grid import Grid, grid_for
 from subwindow.quality.points import Indices
 from subwindow.quality.pyramid.bound import LINE_FIELDS, Nodes

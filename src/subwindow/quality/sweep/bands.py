@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.quality.sweep.lanes import (
     LANES,
     Array,

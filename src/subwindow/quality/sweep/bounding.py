@@ -2,7 +2,7 @@
 
 import math
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.quality.sweep.bands import (
     add_row,
     clear_lane,

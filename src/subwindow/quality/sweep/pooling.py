@@ -6,7 +6,7 @@ crossing the tile, and P if it ends there. Neighbouring P merge.
 
 import math
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.quality.sweep.bands import edge_row
 from subwindow.quality.sweep.lanes import (
     LANES,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.quality.sweep.lanes import (
     Array,
     Lanes,

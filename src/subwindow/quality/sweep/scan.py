@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from subwindow.jit import jitable, kernel
+from subwindow._util.jit import jitable, kernel
 from subwindow.quality.sweep.lanes import (
     LANES,
     Array,

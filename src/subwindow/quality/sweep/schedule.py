@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from subwindow.jit import kernel
+from subwindow._util.jit import kernel
 from subwindow.quality.sweep.bands import sum_rows
 from subwindow.quality.sweep.bounding import bound_by_gains, bound_by_halves, bound_by_peaks
 from subwindow.quality.sweep.lanes import LANES, Array

@@ -6,7 +6,7 @@ forbidden later.
 
 import math
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.quality.sweep.bands import (
     add_row,
     clear_lane,

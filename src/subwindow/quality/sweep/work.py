@@ -6,7 +6,7 @@ row lies in the other.
 
 from typing import NamedTuple
 
-from subwindow.jit import jitable
+from subwindow._util.jit import jitable
 from subwindow.quality.sweep.lanes import LANES, Array
 from subwindow.quality.sweep.runs import Passes
 from subwindow.search.boxset import Range

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from subwindow.boxes import Detections
-from subwindow.metrics import Kind, average_precision, find_mistakes
+from subwindow.evaluation.metrics import Kind, average_precision, find_mistakes
 from tests.labelling import found, truth
 
 NAMES = np.array(["cat", "dog", "owl"])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.files import PathLike, read_text
+from subwindow._util.files import PathLike, read_text
 from subwindow.locate import best_box
 from subwindow.quality.maps import check_size
 from subwindow.quality.pyramid import Pyramid

@@ -4,8 +4,9 @@ import socket
 
 import pytest
 
-from subwindow import Index, cluster, connect, detect_images
-from tests.collection import SquareFinder, write_textures
+from subwindow import Index, connect, detect_images
+from subwindow._util import cluster
+from tests.photographs import SquareFinder, write_textures
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from subwindow.journal import Journal, Stamp, stamp_of
+from subwindow._util.journal import Journal, Stamp, stamp_of
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import ExifTags, Image
 
+from subwindow._util.files import PathLike
+from subwindow._util.journal import Journal
+from subwindow._util.parallel import map_files
 from subwindow.boxes import Detections, as_boxes, check_confidence
-from subwindow.files import PathLike
 from subwindow.images import find_images, image_size, open_image
-from subwindow.journal import Journal
-from subwindow.parallel import map_files
 
 if TYPE_CHECKING:
     from subwindow.detector import Detector

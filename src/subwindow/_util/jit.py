@@ -44,7 +44,7 @@ def reordering(function: F) -> F:
 
 @cache
 def _source_digest(folder: Path) -> str:
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     shared = [*package.glob("search/**/*.py"), *package.glob("quality/**/*.py"), Path(__file__)]
     sources = sorted({*shared, *folder.glob("*.py")})
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:10]

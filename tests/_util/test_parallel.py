@@ -7,8 +7,8 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from subwindow import detect_images
-from subwindow.parallel import JOBS_IN_FLIGHT, map_files, ordered_map
-from tests.collection import SquareFinder, write_squares
+from subwindow._util.parallel import JOBS_IN_FLIGHT, map_files, ordered_map
+from tests.photographs import SquareFinder, write_squares
 
 
 def test_results_keep_their_order_when_later_jobs_finish_first():

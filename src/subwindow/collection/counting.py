@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from subwindow.batch import ImageResult, common_folder, detect_images
-from subwindow.files import PathLike, refuse_overwrite, replacing
+from subwindow._util.files import PathLike, refuse_overwrite, replacing
+from subwindow._util.journal import journal_for
+from subwindow.collection.batch import ImageResult, common_folder, detect_images
 from subwindow.images import find_images
-from subwindow.journal import journal_for
 
 if TYPE_CHECKING:
     from subwindow.detector import Detector

@@ -1,6 +1,6 @@
 import sys
 
-from subwindow.progress import track
+from subwindow._util.progress import track
 
 
 def test_no_bar_in_a_pipe(capsys):

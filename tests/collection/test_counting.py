@@ -4,7 +4,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from subwindow import count_objects
-from tests.collection import SquareFinder, Watched, write_squares
+from tests.photographs import SquareFinder, Watched, write_squares
 
 
 def rows(path):

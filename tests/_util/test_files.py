@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from subwindow.files import read_text, refuse_overwrite, replacing, walk
+from subwindow._util.files import read_text, refuse_overwrite, replacing, walk
 from tests.labelling import write
 
 
@@ -21,7 +21,7 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path, fault):
 def test_a_killed_write_leaves_the_earlier_file(tmp_path):
     path = write(tmp_path / "out.txt", "earlier")
     script = (
-        "import os, sys; from subwindow.files import replacing\n"
+        "import os, sys; from subwindow._util.files import replacing\n"
         "with replacing(sys.argv[1]) as draft: draft.write_text('half'); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", script, path]).returncode == 9

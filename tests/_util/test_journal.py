@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
-from subwindow.journal import journal_for
+from subwindow._util.journal import journal_for
 
 KILLED = """
 import os, pathlib, sys
-from subwindow.journal import journal_for
+from subwindow._util.journal import journal_for
 with journal_for(sys.argv[1]) as journal:
     journal.start(b"basis")
     journal.put(pathlib.Path("a.png"), (1, 2), b"result")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from subwindow.files import PathLike
+from subwindow._util.files import PathLike
 
 Stamp = tuple[int, int]
 

@@ -8,11 +8,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from subwindow._util.parallel import ordered_map
+from subwindow._util.progress import track
 from subwindow.boxes import Detections, check_confidence
 from subwindow.datasets import Dataset, Sample
-from subwindow.metrics import Evaluation, average_precision
-from subwindow.parallel import ordered_map
-from subwindow.progress import track
+from subwindow.evaluation.metrics import Evaluation, average_precision
 
 log = logging.getLogger(__name__)
 

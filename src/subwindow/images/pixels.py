@@ -1,25 +1,19 @@
 """From an image file to upright pixels."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike as OsPath
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from subwindow.files import PathLike, is_junk, walk
+from subwindow._util.files import PathLike
 
 ImageLike = PathLike | Image.Image | NDArray[Any]
 
 MAX_PIXELS = 150_000_000
-# HEIC cannot be read, but is listed so that a phone's photographs are named and not passed over.
-SUFFIXES = frozenset(
-    f".{ending}"
-    for ending in "avif bmp gif heic jfif jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()  # noqa: SIM905
-)
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "AVIF")
 _FULL_SCALES = (1, 255, 1023, 4095, 16383, 65535)
 # By EXIF orientation: whether to swap the axes, then the steps along rows and columns.
@@ -73,23 +67,6 @@ def image_size(path: PathLike) -> tuple[int, int]:
     with open_image(path) as picture:
         width, height = picture.size
         return (height, width) if _orientation(picture) in (5, 6, 7, 8) else (width, height)
-
-
-def is_image(path: Path) -> bool:
-    """Whether a file is named as an image."""
-    return path.suffix.lower() in SUFFIXES
-
-
-def find_images(paths: PathLike | Iterable[PathLike]) -> Iterator[Path]:
-    """Yield the files named, and the images under the folders named, lazily and in sorted order.
-
-    A path that does not exist is yielded too, so that reading it reports it.
-    """
-    for path in map(Path, [paths] if isinstance(paths, str | OsPath) else paths):
-        if path.is_dir():
-            yield from filter(is_image, walk(path))
-        elif not (is_junk(path.name) and path.exists()):
-            yield path
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of boxes: compiling, files, progress, threads and clusters."""

@@ -1,0 +1,1 @@
+"""A detector over whole folders: counts, label files and resuming."""
