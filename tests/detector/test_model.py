@@ -83,3 +83,11 @@ def test_the_plain_method_boxes_half_of_the_raccoons(data):
     test = read_dataset(data / "raccoon" / "test").samples
     tops = [iou(detector.detect(each.path).xyxy[:1], each.xyxy).max(initial=0) for each in test]
     assert np.mean(np.greater_equal(tops, 0.5)) >= 0.5
+
+
+def test_a_training_image_is_known_under_any_name(detector, dataset, tmp_path):
+    detector.save(tmp_path / "m.safetensors")
+    loaded = Detector.load(tmp_path / "m.safetensors")
+    (tmp_path / "renamed.png").write_bytes(dataset.samples[3].path.read_bytes())
+    assert loaded.has_learned_from(tmp_path / "renamed.png")
+    assert not loaded.has_learned_from(samples(tmp_path, [100])[0].path)

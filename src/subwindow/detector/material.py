@@ -1,5 +1,6 @@
 """The images that training learns from: checked, and dealt into folds."""
 
+import hashlib
 import logging
 import re
 from collections import Counter
@@ -41,6 +42,7 @@ class Material:
     samples: list[Sample]
     folds: NDArray[np.int64]
     intensity_range: tuple[float, float] | None
+    image_hashes: NDArray[np.uint64]
 
     @classmethod
     def gather(cls, dataset: Dataset, negatives: PathLike | None, seed: int) -> Self:
@@ -62,6 +64,7 @@ class Material:
             samples,
             _deal(samples, _groups(glances), seed),
             (float(deep.min()), float(deep.max())) if len(deep) else None,
+            np.unique([file_hash(sample.path) for sample in samples]),
         )
 
     @cached_property
@@ -102,6 +105,12 @@ class Material:
         """Do `work` on the number of each image, on every core."""
         count = len(self.samples)
         return track(ordered_map(work, range(count)), description, count)
+
+
+def file_hash(path: PathLike) -> np.uint64:
+    """The first 64 bits of a file's SHA-256, by which it is known under any name."""
+    with Path(path).open("rb") as file:
+        return np.uint64(int.from_bytes(hashlib.file_digest(file, "sha256").digest()[:8]))
 
 
 class _Glance(NamedTuple):

@@ -14,12 +14,12 @@ from subwindow.boxes import Detections, check_confidence
 from subwindow.datasets import Dataset, Unlabelled, read_dataset
 from subwindow.detector import modelfile, verdict
 from subwindow.detector.finisher import Scored
-from subwindow.detector.material import Material
+from subwindow.detector.material import Material, file_hash
 from subwindow.detector.plain import Plain
 from subwindow.detector.voting import Voting
 from subwindow.features import Extractor, Sift, as_extractor, describe_extractor
 from subwindow.features.extractor import BUILT_IN
-from subwindow.images import ImageLike, read_image
+from subwindow.images import Channels, ImageLike, read_image
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +36,8 @@ class Detector:
     extractor : Extractor
     intensity_range : (low, high) or None
         The values that are black and white in images of more than 8 bits.
+    channels : str, int, sequence or None
+        The channels that it sees, and the projection of a stack, as for `read_image`.
 
     Examples
     --------
@@ -49,6 +51,8 @@ class Detector:
     extractor: Extractor
     intensity_range: tuple[float, float] | None
     method: Voting | Plain = field(repr=False)
+    channels: Channels | None = None
+    image_hashes: NDArray[np.uint64] | None = field(default=None, repr=False)
 
     @classmethod
     def train(
@@ -97,7 +101,25 @@ class Detector:
         held_out = [_merge(material.classes, each) for each in zip(*by_class, strict=True)]
         threshold = verdict.choose_threshold(material, held_out)
         verdict.report_held_out(material, held_out, threshold)
-        return cls(material.classes, threshold, extractor, material.intensity_range, method)
+        return cls(
+            material.classes,
+            threshold,
+            extractor,
+            material.intensity_range,
+            method,
+            image_hashes=material.image_hashes,
+        )
+
+    def read(self, image: ImageLike) -> NDArray[np.uint8]:
+        """An image as the 8-bit RGB that the model sees, in its intensity range and channels."""
+        return read_image(image, self.intensity_range, channels=self.channels)
+
+    def has_learned_from(self, path: PathLike) -> bool:
+        """Whether an image file, under any name, was among the training images or negatives.
+
+        A model of format version 1 has no record of them, so that its answer is always no.
+        """
+        return self.image_hashes is not None and file_hash(path) in self.image_hashes
 
     def detect(self, image: ImageLike, min_confidence: float | None = None) -> Detections:
         """Find the objects in a path, PIL image or RGB array, most confident first.
@@ -106,13 +128,13 @@ class Detector:
         """
         threshold = self.min_confidence if min_confidence is None else min_confidence
         check_confidence(threshold)
-        rgb = read_image(image, self.intensity_range)
+        rgb = self.read(image)
         found = _merge(self.classes, self.method.detect(rgb, self.extractor, threshold))
         return found[found.confidence >= threshold]
 
     def evidence(self, image: ImageLike) -> dict[str, NDArray[np.floating]]:
         """For each class, a coarse map that spans the image and is positive on the objects."""
-        maps = self.method.evidence(read_image(image, self.intensity_range), self.extractor)
+        maps = self.method.evidence(self.read(image), self.extractor)
         return dict(zip(self.classes, maps, strict=True))
 
     def save(self, path: PathLike) -> None:
@@ -144,6 +166,8 @@ class Detector:
             "extractor": describe_extractor(self.extractor),
             "intensity_range": self.intensity_range,
             "method": self.method,
+            "channels": self.channels,
+            "image_hashes": self.image_hashes,
         }
 
 

@@ -1,9 +1,13 @@
 """From files and folders to upright pixels."""
 
+from subwindow.images.channels import Channels
 from subwindow.images.folders import find_images, is_image
 from subwindow.images.pixels import (
     ImageLike,
+    IntensityRangeError,
+    LoadedImage,
     image_size,
+    load_image,
     open_image,
     read_image,
     read_pixels,
@@ -11,10 +15,14 @@ from subwindow.images.pixels import (
 )
 
 __all__ = [
+    "Channels",
     "ImageLike",
+    "IntensityRangeError",
+    "LoadedImage",
     "find_images",
     "image_size",
     "is_image",
+    "load_image",
     "open_image",
     "read_image",
     "read_pixels",

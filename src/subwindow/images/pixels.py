@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
 from os import PathLike as OsPath
 from typing import Any
 
@@ -10,8 +12,36 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from subwindow._util.files import PathLike
+from subwindow.images.channels import Channels, Selection
 
-ImageLike = PathLike | Image.Image | NDArray[Any]
+
+@dataclass(frozen=True, eq=False)
+class LoadedImage:
+    """An image file, opened and decoded once. `read_image` and detectors take it for the file.
+
+    Attributes
+    ----------
+    pixels : array
+        Upright, at their own depth.
+    size : (width, height)
+        Upright, and of the whole file even if it was decoded at a reduced size.
+    taken : datetime or None
+        The camera's clock, from EXIF.
+    comment : bytes or None
+        A JPEG's comment.
+    """
+
+    pixels: NDArray[Any]
+    size: tuple[int, int]
+    taken: datetime | None = None
+    comment: bytes | None = None
+
+
+class IntensityRangeError(ValueError):
+    """An image lies so far outside a model's intensity range that the model cannot see it."""
+
+
+ImageLike = PathLike | Image.Image | NDArray[Any] | LoadedImage
 
 MAX_PIXELS = 150_000_000
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "AVIF")
@@ -28,15 +58,36 @@ _UPRIGHT = {
 }
 
 
+def load_image(path: PathLike, *, least_side: int | None = None) -> LoadedImage:
+    """Open an image file once, for its pixels and all that its header says.
+
+    With `least_side`, a large JPEG is decoded faster, at a reduced size with no side below that.
+    """
+    with open_image(path) as picture:
+        size = _upright_size(picture)
+        if least_side:
+            picture.draft(None, (least_side, least_side))
+        pixels = _three_channels(_decode(picture))
+        return LoadedImage(pixels, size, _time_taken(picture), picture.info.get("comment"))
+
+
 def read_image(
-    image: ImageLike, intensity_range: tuple[float, float] | None = None
+    image: ImageLike,
+    intensity_range: tuple[float, float] | None = None,
+    *,
+    channels: Channels | None = None,
 ) -> NDArray[np.uint8]:
     """Read a path, PIL image or array as upright 8-bit RGB, ``(H, W, 3)``. See `to_rgb8`."""
-    return to_rgb8(read_pixels(image), intensity_range)
+    pixels = read_pixels(image)
+    if numbers := Selection.parse(channels).numbers:
+        pixels = _three_channels(pixels[..., np.subtract(numbers, 1)])
+    return to_rgb8(pixels, intensity_range)
 
 
 def read_pixels(image: ImageLike) -> NDArray[Any]:
     """Read a path, PIL image or array as upright ``(H, W, 3)`` pixels at their own depth."""
+    if isinstance(image, LoadedImage):
+        return image.pixels
     if isinstance(image, Image.Image):
         return _three_channels(_decode(image))
     if isinstance(image, str | OsPath):
@@ -65,8 +116,7 @@ def to_rgb8(
 def image_size(path: PathLike) -> tuple[int, int]:
     """The upright ``(width, height)`` of an image file, from its header."""
     with open_image(path) as picture:
-        width, height = picture.size
-        return (height, width) if _orientation(picture) in (5, 6, 7, 8) else (width, height)
+        return _upright_size(picture)
 
 
 @contextmanager
@@ -86,6 +136,21 @@ def open_image(path: PathLike) -> Iterator[Image.Image]:
     except Exception as error:  # decoders raise a dozen kinds of error on damaged files
         reason = getattr(error, "strerror", None) or error
         raise ValueError(f"{path} cannot be read: {reason}") from error
+
+
+def _upright_size(picture: Image.Image) -> tuple[int, int]:
+    width, height = picture.size
+    return (height, width) if _orientation(picture) in (5, 6, 7, 8) else (width, height)
+
+
+def _time_taken(picture: Image.Image) -> datetime | None:
+    exif = Image.Image.getexif(picture)  # PNG's own method would decode every pixel.
+    original = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
+    text = str(original or exif.get(ExifTags.Base.DateTime)).strip("\0 ")
+    try:
+        return datetime.strptime(text, "%Y:%m:%d %H:%M:%S")
+    except ValueError:  # No time, or the zeros of a clock that was never set.
+        return None
 
 
 def _orientation(picture: Image.Image) -> Any:
