@@ -1,7 +1,18 @@
 import numpy as np
 import pytest
 
-from subwindow.boxes import Detections, area, inside, intersection, iou, overlap, suppress
+from subwindow.boxes import (
+    IGNORED,
+    UNMATCHED,
+    Detections,
+    area,
+    inside,
+    intersection,
+    iou,
+    match,
+    overlap,
+    suppress,
+)
 from tests.labelling import found
 
 
@@ -36,3 +47,40 @@ def test_detections_index_as_arrays_do():
     assert both[both.confidence < 0.5].label.tolist() == ["dog"]
     assert [each.xyxy.shape for each in both] == [(1, 4), (1, 4)]
     assert len(Detections.empty()) == len(both[:0]) == 0
+
+
+def test_ranking_is_stable():
+    three = found([(0, 0, 1, 1)] * 3, [0.2, 0.9, 0.2], ["a", "b", "c"])
+    assert three.ranked().label.tolist() == ["b", "a", "c"]
+
+
+def plain_matches(ranked, true, threshold, ignored, crowd):
+    free = set(np.flatnonzero(~ignored & ~crowd))
+    for ious, shares in zip(iou(ranked, true), inside(ranked, true), strict=True):
+        best, index = max(((ious[index], index) for index in free), default=(0, None))
+        if best >= threshold:
+            free.remove(index)
+            yield index, best
+        else:
+            covered = np.where(crowd, shares, ious * ignored) >= threshold
+            yield IGNORED if covered.any() else UNMATCHED, 0
+
+
+def test_matching_equals_the_plain_greedy_rule():
+    rng = np.random.default_rng(0)
+    corners = rng.integers(0, 30, (400, 2))
+    ranked, true = np.split(np.hstack([corners, corners + rng.integers(4, 9, (400, 2))]), [300])
+    ignored, crowd = rng.random((2, len(true))) < 0.1
+    thresholds = [0.75, 0.3, 0.5]
+    many = match(ranked, true, thresholds, ignored=ignored, crowd=crowd)
+    for level, threshold in enumerate(thresholds):
+        one = match(ranked, true, threshold, ignored=ignored, crowd=crowd)
+        expected = list(plain_matches(ranked, true, threshold, ignored, crowd))
+        assert list(zip(*one, strict=True)) == expected
+        assert list(zip(many.true_index[level], many.iou[level], strict=True)) == expected
+        assert all(mask.any() for mask in (one.right, one.wrong, one.ignored))
+
+
+def test_nothing_to_match():
+    assert match([(0, 0, 1, 1)], []).wrong.tolist() == [True]
+    assert match([], [(0, 0, 1, 1)], [0.5, 0.75]).right.shape == (2, 0)

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+
+UNMATCHED, IGNORED = -1, -2  # what a found box matches, when that is not a true box's index
+_BLOCK = 256  # found boxes compared at a time, as a crowded image's whole table would be large
 
 
 def as_boxes(xyxy: ArrayLike) -> Floats:
@@ -81,6 +84,92 @@ def suppress(
     return np.array(kept, dtype=np.intp)
 
 
+class Matches(NamedTuple):
+    """What became of each found box. With many thresholds, each array has a row for each.
+
+    Attributes
+    ----------
+    true_index : ndarray of int
+        The true box that it takes, or `UNMATCHED` or `IGNORED`.
+    iou : ndarray
+        Its IoU with that true box, or else 0.
+    """
+
+    true_index: NDArray[np.intp]
+    iou: Floats
+
+    @property
+    def right(self) -> NDArray[np.bool_]:
+        """The true positives."""
+        return self.true_index >= 0
+
+    @property
+    def wrong(self) -> NDArray[np.bool_]:
+        """The false positives."""
+        return np.asarray(self.true_index == UNMATCHED)
+
+    @property
+    def ignored(self) -> NDArray[np.bool_]:
+        """The boxes that are neither right nor wrong."""
+        return np.asarray(self.true_index == IGNORED)
+
+
+def match(
+    ranked: ArrayLike,
+    true: ArrayLike,
+    min_iou: ArrayLike = 0.5,
+    *,
+    ignored: ArrayLike = False,
+    crowd: ArrayLike = False,
+) -> Matches:
+    """Match found boxes to true boxes of their class, as COCO does.
+
+    Each found box in turn takes the free true box that it overlaps most. One that gets none is
+    ignored if it overlaps an ignored box by `min_iou`, or has that share of its area in a crowd.
+
+    Parameters
+    ----------
+    ranked
+        The found boxes, most confident first.
+    true
+        The true boxes, with those that are ignored.
+    min_iou
+        A threshold above 0, or a sequence of them, each of which is matched on its own.
+    ignored, crowd
+        Masks of the true boxes that need not be found, and of those that hold many objects.
+
+    Examples
+    --------
+    >>> match([(0, 0, 10, 8), (0, 0, 10, 10)], [(0, 0, 10, 10)], [0.5, 0.9]).true_index.tolist()
+    [[0, -1], [-1, 0]]
+    """
+    ranked, true = as_boxes(ranked), as_boxes(true)
+    thresholds = np.atleast_1d(min_iou)
+    crowd = np.full(len(true), crowd, dtype=bool)
+    difficult = np.full(len(true), ignored, dtype=bool) & ~crowd
+    wanted = np.flatnonzero(~difficult & ~crowd)[::-1]  # COCO gives a tie to the later box
+    free = np.ones((len(thresholds), len(wanted)), dtype=bool)
+    true_index = np.full((len(thresholds), len(ranked)), UNMATCHED, dtype=np.intp)
+    ious = np.zeros(true_index.shape)
+
+    for start in range(0, len(ranked) if len(true) else 0, _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        cover = np.hstack([inside(ranked[rows], true[crowd]), iou(ranked[rows], true[difficult])])
+        true_index[:, rows][cover.max(axis=1, initial=0) >= thresholds[:, None]] = IGNORED
+        table = iou(ranked[rows], true[wanted])
+        close = table >= thresholds.min()
+        for row in np.flatnonzero(close.any(axis=1)):
+            near = np.flatnonzero(close[row])
+            offers = table[row, near] * free[:, near]
+            levels = np.flatnonzero(offers.max(axis=1) >= thresholds)
+            taken = near[offers.argmax(axis=1)[levels]]
+            free[levels, taken] = False
+            true_index[levels, start + row] = wanted[taken]
+            ious[levels, start + row] = table[row, taken]
+    shape = (*np.shape(min_iou), len(ranked))
+    return Matches(true_index.reshape(shape), ious.reshape(shape))
+
+
 @dataclass(frozen=True, eq=False)
 class Detections:
     """The objects found in one image. Index it with a mask, a slice or indices to keep some.
@@ -110,3 +199,7 @@ class Detections:
     def __getitem__(self, which: int | slice | ArrayLike) -> Self:
         rows = np.atleast_1d(np.arange(len(self))[which])  # type: ignore[index]
         return type(self)(self.xyxy[rows], self.confidence[rows], self.label[rows])
+
+    def ranked(self) -> Self:
+        """The same objects, most confident first. Ties keep their order."""
+        return self[np.argsort(-self.confidence, kind="stable")]

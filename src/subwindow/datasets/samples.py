@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from subwindow.boxes import Matches, match
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,15 @@ class Sample:
     label: NDArray[np.str_]
     ignored: NDArray[np.bool_]
     crowd: NDArray[np.bool_]
+
+    def match(self, name: str, ranked: ArrayLike, min_iou: ArrayLike = 0.5) -> Matches:
+        """Match found boxes of one class, most confident first. Indices are rows of `xyxy`."""
+        rows = np.flatnonzero(self.label == name)
+        matches = match(
+            ranked, self.xyxy[rows], min_iou, ignored=self.ignored[rows], crowd=self.crowd[rows]
+        )
+        matches.true_index[matches.right] = rows[matches.true_index[matches.right]]
+        return matches
 
 
 @dataclass(frozen=True, eq=False)

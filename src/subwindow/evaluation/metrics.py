@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.boxes import Detections, Floats, inside, iou
+from subwindow.boxes import IGNORED, UNMATCHED, Detections, Floats, inside, iou
 from subwindow.datasets.samples import Sample
 
 IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 RECALLS = np.linspace(0, 1, 101)
-FALSE_ALARM, IGNORED = -1, -2  # what a found box matches, when that is not a true box's index
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +85,7 @@ def average_precision(
     if len(truths) != len(found):
         raise ValueError(f"got {len(truths)} labelled images but detections for {len(found)}")
     images_with = defaultdict(list)
-    for truth, each in zip(truths, map(_ranked, found), strict=True):
+    for truth, each in zip(truths, map(Detections.ranked, found), strict=True):
         for name in {*truth.label.tolist(), *each.label.tolist()}:
             images_with[name].append((truth, each))
     names = sorted({name for truth in truths for name in truth.label[~truth.ignored].tolist()})
@@ -111,11 +110,11 @@ def find_mistakes(truth: Sample, found: Detections) -> list[Mistake]:
 
     A true box that a merged, small, misplaced or mislabelled box accounts for is not also missed.
     """
-    found = _ranked(found)
-    matches = np.full(len(found), FALSE_ALARM)
+    found = found.ranked()
+    matches = np.full(len(found), UNMATCHED)
     for name in np.unique(found.label):
         of_class = found.label == name
-        matches[of_class] = _match(truth, name, found.xyxy[of_class])[0]
+        matches[of_class] = truth.match(name, found.xyxy[of_class]).true_index
     missed = ~truth.ignored
     missed[matches[matches >= 0]] = False
 
@@ -142,7 +141,7 @@ def _diagnose(
     swallowed = same & (inside(truth.xyxy, box)[:, 0] >= 0.7)
     if swallowed.sum() > 1 and (swallowed & missed).any():
         return Kind.MERGED, swallowed
-    if match == FALSE_ALARM:
+    if match == UNMATCHED:
         for kind, concerned in (
             (Kind.WRONG_CLASS, ~same & ~truth.ignored & (agreement >= 0.5)),
             (Kind.TOO_SMALL, same & (inside(box, truth.xyxy)[0] >= 0.8) & (agreement < 0.5)),
@@ -150,7 +149,7 @@ def _diagnose(
         ):
             if concerned.any():
                 return kind, concerned
-    return Kind.FALSE_ALARM if match == FALSE_ALARM else None, np.zeros_like(same)
+    return Kind.FALSE_ALARM if match == UNMATCHED else None, np.zeros_like(same)
 
 
 def _score(
@@ -161,7 +160,7 @@ def _score(
     for truth, found in images:
         of_class = found.label == name
         confidences.append(found.confidence[of_class])
-        matches.append(_match(truth, name, found.xyxy[of_class]))
+        matches.append(truth.match(name, found.xyxy[of_class], IOU_THRESHOLDS).true_index)
         counts.append(int(np.sum((truth.label == name) & ~truth.ignored)))
         counted = (confidences[-1] >= min_confidence) & (matches[-1][0] != IGNORED)
         count_errors.append(abs(counted.sum() - counts[-1]))
@@ -177,40 +176,12 @@ def _score(
     )
 
 
-def _match(truth: Sample, name: str, ranked: Floats) -> NDArray[np.intp]:
-    """At each IoU threshold, the true box that each found box takes, most confident first."""
-    matches = np.full((len(IOU_THRESHOLDS), len(ranked)), FALSE_ALARM, dtype=np.intp)
-    of_class = truth.label == name
-    if not (len(ranked) and of_class.any()):
-        return matches
-    crowds, difficult = of_class & truth.crowd, of_class & truth.ignored & ~truth.crowd
-    excuse = np.hstack([inside(ranked, truth.xyxy[crowds]), iou(ranked, truth.xyxy[difficult])])
-    matches[excuse.max(axis=1, initial=0) >= IOU_THRESHOLDS[:, None]] = IGNORED
-
-    wanted = np.flatnonzero(of_class & ~truth.ignored)[::-1]  # COCO gives a tie to the later box
-    free = np.ones((len(IOU_THRESHOLDS), len(wanted)), dtype=bool)
-    for start in range(0, len(ranked), 256):  # in blocks, as a crowd's full table would be large
-        block = iou(ranked[start : start + 256], truth.xyxy[wanted])
-        for row in np.flatnonzero(block.max(axis=1, initial=0) >= IOU_THRESHOLDS[0]):
-            near = np.flatnonzero(block[row] >= IOU_THRESHOLDS[0])
-            offers = block[row, near] * free[:, near]
-            levels = np.flatnonzero(offers.max(axis=1) >= IOU_THRESHOLDS)
-            taken = near[offers.argmax(axis=1)[levels]]
-            free[levels, taken] = False
-            matches[levels, start + row] = wanted[taken]
-    return matches
-
-
 def _precision(correct: NDArray[np.bool_], true_boxes: int) -> Floats:
     """The highest precision at or beyond each of `RECALLS`, from ranked hits and misses."""
     hits = np.cumsum(correct)
     precision = np.append(hits / np.arange(1, len(hits) + 1), 0)
     envelope = np.maximum.accumulate(precision[::-1])[::-1]
     return np.asarray(envelope[np.searchsorted(hits / true_boxes, RECALLS)])
-
-
-def _ranked(found: Detections) -> Detections:
-    return found[np.argsort(-found.confidence, kind="stable")]
 
 
 def _mean(values: Sequence[float]) -> float:
