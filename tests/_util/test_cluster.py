@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import socket
 
@@ -47,8 +48,10 @@ def test_a_cluster_that_loses_workers_gives_the_results_of_one_process(local_clu
     assert shared.paths == alone.paths == paths
     assert shared.store.postings.tobytes() == alone.store.postings.tobytes()
 
+    copies = [shutil.copytree(tmp_path / "photos", tmp_path / copy) for copy in "abcd"]
+
     def boxes(executor):
-        results = detect_images(SquareFinder(), paths * 4, executor=executor)
+        results = detect_images(SquareFinder(), copies, executor=executor)
         return [(result.path, result.found.xyxy.tolist()) for result in results]
 
     with connect(local_cluster.scheduler_address) as executor:

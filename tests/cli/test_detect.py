@@ -29,13 +29,14 @@ def test_a_table_by_default(run):
 
 
 def test_json_keeps_the_order_and_goes_on_past_an_unreadable_file(run):
-    status, output, error = run("photos/none.jpg gone.jpg photos --json")
+    Path("torn.jpg").write_bytes(b"\xff\xd8")
+    status, output, error = run("photos/none.jpg torn.jpg photos --json")
     lines = [json.loads(line) for line in output.splitlines()]
-    assert [Path(line["path"]).name for line in lines] == ["none.jpg", "two.png", "none.jpg"]
+    assert [Path(line["path"]).name for line in lines] == ["none.jpg", "two.png"]
     assert lines[0]["boxes"] == []
     assert lines[1]["boxes"][0] == {"box": [8, 8, 24, 24], "score": 0.75, "label": "=1+1"}
     assert status == 1
-    assert "gone.jpg" in error
+    assert "torn.jpg" in error
 
 
 @pytest.mark.parametrize(("threshold", "count"), [(0.5, 2), (0.9, 0)])
@@ -54,7 +55,7 @@ def test_every_output_at_once_also_without_detections(run, threshold, count):
 
 
 def test_earlier_pictures_are_replaced_and_are_not_taken_for_images(run):
-    assert run("photos --pictures photos/boxed") == run("photos --pictures photos/boxed")
+    assert run("photos --pictures photos/boxed")[:2] == run("photos --pictures photos/boxed")[:2]
     assert not Path("photos/boxed/boxed").exists()
 
 

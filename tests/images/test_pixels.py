@@ -6,7 +6,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from subwindow.images import find_images, image_size, load_image, read_image, read_pixels, to_rgb8
+from subwindow.images import image_size, read_image, read_pixels, to_rgb8
 from tests.labelling import photo, write
 
 RGB = np.random.default_rng(0).integers(0, 256, (12, 20, 3), dtype=np.uint8)
@@ -116,21 +116,3 @@ def test_the_smallest_and_a_very_large_image(tmp_path):
 def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
     with pytest.raises(ValueError, match="over the limit of 150 megapixels"):
         read_image(write(tmp_path / "huge.pgm", f"P5 {side} {side} 255 "))
-
-
-def test_finding_images_skips_junk(tmp_path):
-    wanted = ["a b/кот.JPG", "b.webp", "c/d/e.pgm"]
-    for name in [*wanted, ".DS_Store", "._b.jpg", "Thumbs.db", "__MACOSX/x.jpg", "notes.txt"]:
-        write(tmp_path / name, "")
-    assert list(find_images([tmp_path])) == [tmp_path / name for name in wanted]
-    assert list(map(str, find_images([tmp_path / "._b.jpg", "absent.jpg"]))) == ["absent.jpg"]
-
-
-def test_one_opening_gives_pixels_size_time_and_comment(tmp_path):
-    exif = Image.Exif()
-    exif[274], exif[306] = 6, "2024:05:06 07:08:09"
-    Image.new("RGB", (400, 200), "red").save(tmp_path / "a.jpg", exif=exif, comment=b"mine")
-    loaded = load_image(tmp_path / "a.jpg", least_side=50)
-    assert (loaded.size, loaded.comment) == ((200, 400), b"mine")
-    assert loaded.taken.isoformat() == "2024-05-06T07:08:09"
-    assert read_image(loaded).shape == (100, 50, 3)

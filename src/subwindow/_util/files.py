@@ -1,13 +1,19 @@
 """Reading users' text, and writing files without ever losing one."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from subwindow._util.listing import is_junk as is_junk
+from subwindow._util.listing import list_folder, real_path
+
 PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 512 * 2**20  # COCO's train2017 annotations are 448 MiB
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -17,7 +23,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
     A full disk, Ctrl-C or a kill leaves the earlier file whole. The temporary file is hidden
     and has the same suffix. Missing folders are made.
     """
-    target = Path(path).resolve()
+    target = real_path(path)
     if target.exists() and not target.is_file():
         raise ValueError(f"{path} is a folder or a device; name a file to write")
     draft = target.with_name(f".draft-{os.urandom(6).hex()}{target.suffix}")
@@ -64,30 +70,8 @@ def read_text(path: PathLike, limit: int = MAX_TEXT_BYTES) -> str:
 
 
 def walk(folder: Path) -> Iterator[Path]:
-    """Yield the files under `folder` in sorted order, without hidden or system files."""
-    seen = set()
-
-    def descend(folder: Path) -> Iterator[Path]:
-        if (real := folder.resolve()) in seen:  # links may form a loop
-            return
-        seen.add(real)
-        with os.scandir(folder) as entries:
-            listing = sorted((entry.name, entry.is_dir()) for entry in entries)
-        for name, is_folder in listing:
-            if not is_junk(name):
-                yield from descend(folder / name) if is_folder else [folder / name]
-
-    return descend(folder)
-
-
-def is_junk(name: str) -> bool:
-    """Whether a file or folder is one that operating systems leave among users' own."""
-    return name.startswith(".") or name.lower() in {
-        "$recycle.bin",
-        "@eadir",
-        "__macosx",
-        "desktop.ini",
-        "lost+found",
-        "system volume information",
-        "thumbs.db",
-    }
+    """The files under `folder` in sorted order, less junk. What cannot be read is logged."""
+    listing = list_folder(folder)
+    for path, reason in listing.unreadable.items():
+        log.warning("skipped: %s cannot be read: %s", path, reason)
+    return iter(listing.files)

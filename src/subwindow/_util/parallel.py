@@ -1,20 +1,16 @@
 """One job per file, on every core or on a cluster, with the results in the order of the files."""
 
 import logging
-import os
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from subwindow._util.journal import Journal, Stamp, stamp_of
+from subwindow._util.threads import run_as_job, serial_libraries, usable_cores
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -33,8 +29,9 @@ def ordered_map(
 
     The default executor has a thread for each core.
     """
+    job: Callable[[T], R] = partial(run_as_job, function)
     with _or_local(executor) as pool:
-        yield from _in_order(pool.submit(function, item) for item in items)
+        yield from _in_order(pool.submit(job, item) for item in items)
 
 
 def map_files(
@@ -47,7 +44,7 @@ def map_files(
 
     A file on which `work` raises ValueError is named in the log, and its result is None.
     """
-    attempt = partial(_attempt, work)
+    attempt = partial(run_as_job, _attempt, work)
 
     def start(pool: Executor, path: Path) -> Future[Outcome]:
         stamp = stamp_of(path)
@@ -69,11 +66,6 @@ def map_files(
                 yield path, result
 
 
-def usable_cores() -> int:
-    """The number of cores on which this process may run."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def keep_buffers() -> None:
     """Have the allocator reuse image-sized buffers; faulting in new ones takes a fifth of the time.
 
@@ -82,42 +74,12 @@ def keep_buffers() -> None:
     bytes(30 * 2**20)
 
 
-class _SerialLibraries:
-    """Keeps BLAS and OpenCV to one thread while any pool runs, as a pool fills every core.
-
-    The limits are the whole process's and pools may end in any order, so the last one lifts them.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._pools = threading.RLock(), 0
-        self._limits = ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._pools:
-                self._limits.enter_context(threadpool_limits(1, "blas"))
-                if cv2 := sys.modules.get("cv2"):
-                    self._limits.callback(cv2.setNumThreads, cv2.getNumThreads())
-                    cv2.setNumThreads(1)
-            self._pools += 1
-
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._pools -= 1
-            if not self._pools:
-                self._limits.close()
-
-
-_serial_libraries = _SerialLibraries()
-
-
 @contextmanager
 def _or_local(executor: Executor | None) -> Iterator[Executor]:
     if executor is not None:
         yield executor
     else:
-        keep_buffers()
-        with _serial_libraries, ThreadPoolExecutor(usable_cores()) as pool:
+        with serial_libraries(), ThreadPoolExecutor(usable_cores()) as pool:
             yield pool
 
 

@@ -45,11 +45,13 @@ def count_objects(
     overwrite : bool
         Whether to replace a file that is not a table of counts.
     """
-    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    refuse_overwrite(output, find_images(paths))
+    paths = find_images(paths)
+    refuse_overwrite(output, paths)
     with (
         journal_for(output) as journal,
-        counts_table(output, detector.classes, common_folder(paths), overwrite=overwrite) as write,
+        counts_table(
+            output, detector.classes, common_folder(paths.named), overwrite=overwrite
+        ) as write,
     ):
         for result in detect_images(
             detector, paths, min_confidence=min_confidence, executor=executor, journal=journal

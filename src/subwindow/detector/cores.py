@@ -1,39 +1,19 @@
-"""Sharing the cores within one detection, at a cost of microseconds."""
+"""Sharing the cores within one detection."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from threadpoolctl import ThreadpoolController
-
-from subwindow._util.parallel import usable_cores
+from subwindow._util.parallel import ordered_map
+from subwindow._util.threads import in_pool, serial_libraries
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_controller = cache(ThreadpoolController)  # Finding the libraries takes milliseconds.
-
-
-def _is_alone() -> bool:
-    """Callers in other threads are spreading images over the cores already."""
-    return threading.current_thread() is threading.main_thread()
-
-
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Keep BLAS's threads asleep: after a product they spin, on the cores that torch needs."""
-    with ExitStack() as stack:
-        if _is_alone():
-            stack.enter_context(_controller().limit(limits=1, user_api="blas"))
-        yield
+serial_blas = serial_libraries
 
 
 def side_by_side(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Do `work` on a few items at once."""
-    if not _is_alone():
-        return list(map(work, items))
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        return list(pool.map(work, items))
+    """Do `work` on a few items at once, unless the caller is spreading images over the cores."""
+    alone = threading.current_thread() is threading.main_thread() and not in_pool()
+    return list(ordered_map(work, items) if alone else map(work, items))

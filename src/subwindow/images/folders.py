@@ -1,16 +1,52 @@
-"""Finding the images that a user names."""
+"""Finding the images that a user names: each once, and with a word on all else."""
 
-from collections.abc import Iterable, Iterator
-from os import PathLike as OsPath
+import logging
+import os
+import stat
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
-from subwindow._util.files import PathLike, is_junk, walk
+from subwindow._util.files import PathLike
+from subwindow._util.listing import Listing, is_junk, list_folder, real_path
+from subwindow.images.pixels import image_size
 
 # HEIC cannot be read, but is listed so that a phone's photographs are named and not passed over.
 SUFFIXES = frozenset(
     f".{ending}"
     for ending in "avif bmp gif heic jfif jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()  # noqa: SIM905
 )
+DRAWN_MARK = b"boxes drawn by subwindow"  # A comment that tells our pictures from the user's.
+_HEADER_BYTES = 1024
+_DRAWN = "drawn by subwindow"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ImageFiles:
+    """The images under some files and folders. Iterating gives their paths.
+
+    Attributes
+    ----------
+    named : list of Path
+        The files and folders that were asked for.
+    paths : list of Path
+    unreadable : list of Path
+        Folders, links and pipes that could not be read. Images may lie at or under them.
+    """
+
+    named: list[Path]
+    paths: list[Path] = field(default_factory=list)
+    unreadable: list[Path] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Path]:
+        return iter(self.paths)
+
+    def __len__(self) -> int:
+        return len(self.paths)
 
 
 def is_image(path: Path) -> bool:
@@ -18,13 +54,121 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
-def find_images(paths: PathLike | Iterable[PathLike]) -> Iterator[Path]:
-    """Yield the files named, and the images under the folders named, lazily and in sorted order.
+def is_drawn(path: Path) -> bool:
+    """Whether a file is a picture that subwindow drew."""
+    try:
+        with path.open("rb", buffering=0) as file:
+            return DRAWN_MARK in file.read(_HEADER_BYTES)
+    except OSError:
+        return False
 
-    A path that does not exist is yielded too, so that reading it reports it.
+
+def find_images(paths: PathLike | Iterable[PathLike]) -> ImageFiles:
+    """The files named, and the images under the folders named, each folder's in sorted order.
+
+    Links, repeated paths and subwindow's own pictures add nothing. What cannot be read is named
+    in the log, and what is passed over is counted there by kind.
+
+    Raises
+    ------
+    ValueError
+        If one of `paths` is absent or holds no image, as after a slip or without its drive.
     """
-    for path in map(Path, [paths] if isinstance(paths, str | OsPath) else paths):
-        if path.is_dir():
-            yield from filter(is_image, walk(path))
-        elif not (is_junk(path.name) and path.exists()):
-            yield path
+    if isinstance(paths, ImageFiles):
+        return paths
+    named = list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    if not named:
+        raise ValueError("no images were named")
+    unreadable: dict[Path, str] = {}
+    passed_over: Counter[str] = Counter()
+    images = [image for path in named for image in _images_at(path, unreadable, passed_over)]
+    distinct = _each_once(images)
+    kept = [path for path in distinct if not is_drawn(path)]
+    passed_over.update({"repeated": len(images) - len(distinct), _DRAWN: len(distinct) - len(kept)})
+    if not kept:
+        raise _no_images(named[0], passed_over)
+    for path, reason in unreadable.items():
+        log.warning("skipped: %s cannot be read: %s", path, reason)
+    if passed_over.total():
+        log.warning("passed over: %s", _by_kind(passed_over))
+    return ImageFiles(named, kept, list(unreadable))
+
+
+def _images_at(path: Path, unreadable: dict[Path, str], passed_over: Counter[str]) -> list[Path]:
+    """The images that one named path holds. All else is added to the other two arguments."""
+    try:
+        mode = path.stat().st_mode
+        listing = list_folder(path) if stat.S_ISDIR(mode) else None
+    except FileNotFoundError:
+        absent = next(each for each in [*path.parents[::-1], path] if not each.exists())
+        raise ValueError(f"there are no images in {path}: {absent} does not exist") from None
+    except OSError as error:
+        raise ValueError(f"{path} cannot be read: {error.strerror}") from None
+
+    if listing is not None:
+        images, others = _sort_out(listing)
+        if not images:
+            raise _no_images(path, others + Counter(unreadable=len(listing.unreadable)))
+        unreadable |= listing.unreadable
+        passed_over += others
+        return images
+    if not stat.S_ISREG(mode):
+        raise ValueError(f"{path} is a pipe or a device; name image files or folders")
+    if is_junk(path.name):  # A shell's pattern brings these along.
+        passed_over["hidden"] += 1
+        return []
+    if not is_image(path):
+        image_size(path)  # Raises, unless it is an image all the same.
+    return [path]
+
+
+def _sort_out(listing: Listing) -> tuple[list[Path], Counter[str]]:
+    """A folder's images, and its other files by kind. Links to nothing become unreadable."""
+    images, others = [], Counter(f"link back to its own folder ({path})" for path in listing.loops)
+    for path in listing.files:
+        if is_image(path):
+            images.append(path)
+        elif path.is_symlink() and not path.exists():  # Perhaps a folder on an absent drive.
+            listing.unreadable[path] = "it is a link to nothing"
+        else:
+            others[path.suffix.lower() or "without a suffix"] += 1
+    others["hidden"] = sum(map(_may_be_the_users, listing.junk))
+    return images, others
+
+
+def _may_be_the_users(junk: Path) -> bool:
+    is_hidden = junk.name.startswith(".") and not junk.name.startswith(("._", ".draft-"))
+    return is_hidden and (is_image(junk) or os.path.isdir(junk))  # noqa: PTH112
+
+
+def _each_once(paths: list[Path]) -> list[Path]:
+    """The first path to each file, where its own name comes before any link's."""
+    real_folder = cache(real_path)
+
+    def is_linked(path: Path) -> bool:
+        return path.is_symlink() or real_folder(path.parent) != path.parent.absolute()
+
+    chosen: dict[Hashable, int] = {}
+    for place, path in enumerate(paths):
+        first = chosen.setdefault(identity := _identity(path), place)
+        if first != place and is_linked(paths[first]) and not is_linked(path):
+            chosen[identity] = place
+    return [paths[place] for place in sorted(chosen.values())]
+
+
+def _identity(path: Path) -> Hashable:
+    try:
+        status = path.stat()
+    except OSError:
+        return real_path(path)
+    # Some network drives do not number their files.
+    return status.st_dev, status.st_ino or real_path(path), status.st_size, status.st_mtime_ns
+
+
+def _no_images(path: Path, others: Counter[str]) -> ValueError:
+    instead = f", only other files: {_by_kind(others)}" if others.total() else ""
+    return ValueError(f"there are no images in {path}{instead}")
+
+
+def _by_kind(files: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {kind}" for kind, count in (+files).most_common())

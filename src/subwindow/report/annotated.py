@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from subwindow.collection.batch import ImageResult
-from subwindow.images import open_image, read_image
-from subwindow.report.pictures import draw_boxes, save_picture
-
-MARK = b"boxes drawn by subwindow"  # A JPEG comment that tells our pictures from the user's.
+from subwindow.images import read_image
+from subwindow.images.folders import is_drawn
+from subwindow.report.pictures import captions_of, draw_boxes, save_picture
 
 
 @dataclass(frozen=True)
@@ -22,9 +21,9 @@ class AnnotatedPictures:
     def without_own(self, images: Iterable[Path]) -> list[Path]:
         """The images less our earlier pictures. Raises if drawing would replace a user's file."""
         folder = self.folder.resolve()
-        kept = [i for i in images if not (i.resolve().is_relative_to(folder) and _is_ours(i))]
+        kept = [i for i in images if not (i.resolve().is_relative_to(folder) and is_drawn(i))]
         for target in map(self._target, kept):
-            if target.exists() and not _is_ours(target):
+            if target.exists() and not is_drawn(target):
                 raise FileExistsError(
                     f"{target} would be replaced; choose a new folder for pictures"
                 )
@@ -33,20 +32,10 @@ class AnnotatedPictures:
     def draw(self, result: ImageResult) -> ImageResult:
         """Write the picture of a readable image, and pass the result on."""
         if (found := result.found) is not None:
-            captions = [f"{n} {c:.2f}" for n, c in zip(found.label, found.confidence, strict=True)]
-            picture = draw_boxes(read_image(result.path), found.xyxy, captions)
-            picture.info["comment"] = MARK
+            picture = draw_boxes(read_image(result.path), found.xyxy, captions_of(found))
             save_picture(picture, self._target(result.path))
         return result
 
     def _target(self, image: Path) -> Path:
         suffix = "" if image.suffix.lower() in (".jpg", ".jpeg") else ".jpg"
         return self.folder / (os.path.relpath(image, self.root) + suffix)
-
-
-def _is_ours(path: Path) -> bool:
-    try:
-        with open_image(path) as picture:
-            return picture.info.get("comment") == MARK
-    except ValueError:
-        return False

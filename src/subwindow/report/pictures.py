@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, PngImagePlugin
 
 from subwindow._util.files import PathLike, replacing
-from subwindow.boxes import area, as_boxes
+from subwindow.boxes import Detections, area, as_boxes
+from subwindow.images.folders import DRAWN_MARK
 from subwindow.report.fonts import legible
 
 Color = tuple[int, int, int] | str
@@ -48,6 +49,11 @@ def draw_boxes(
     return picture
 
 
+def captions_of(found: Detections) -> list[str]:
+    """Each detection's class and confidence."""
+    return [f"{n} {c:.2f}" for n, c in zip(found.label, found.confidence, strict=True)]
+
+
 def draw_map(
     rgb: Picture, values: NDArray[Any], region: ArrayLike | None = None, opacity: float = 0.6
 ) -> Image.Image:
@@ -73,12 +79,23 @@ def draw_map(
 
 
 def save_picture(picture: Image.Image, path: PathLike) -> None:
-    """Write a picture atomically, in the format that the suffix of `path` names."""
+    """Write a picture atomically, in the format that the suffix of `path` names.
+
+    It is marked as ours, so that no later run takes it for one of the user's images.
+    """
     kind = Image.registered_extensions().get(Path(path).suffix.lower())
     if kind not in Image.SAVE:
         raise ValueError(f"{path} does not name a picture format; end it in .png or .jpg")
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Comment", DRAWN_MARK)
+    options: dict[str, dict[str, Any]] = {
+        "JPEG": {"comment": DRAWN_MARK, "quality": 90},
+        "GIF": {"comment": DRAWN_MARK},
+        "PNG": {"pnginfo": text},
+        "TIFF": {"description": DRAWN_MARK.decode()},
+    }
     with replacing(path) as draft:
-        picture.save(draft, kind, **({"quality": 90} if kind == "JPEG" else {}))
+        picture.save(draft, kind, **options.get(kind, {}))
 
 
 def _as_picture(rgb: Picture) -> Image.Image:

@@ -1,0 +1,88 @@
+"""Listing the files under a folder, past whatever in it cannot be read."""
+
+import os
+from collections import deque
+from dataclasses import dataclass, field
+from pathlib import Path
+
+_SYSTEM_NAMES = frozenset(
+    {
+        "$recycle.bin",
+        "@eadir",
+        "__macosx",
+        "desktop.ini",
+        "lost+found",
+        "system volume information",
+        "thumbs.db",
+    }
+)
+
+
+@dataclass
+class Listing:
+    """What lies under a folder.
+
+    Attributes
+    ----------
+    files : list of Path
+        Sorted. A link to nothing is among them, so that reading it reports it.
+    unreadable : dict
+        The reason, for each closed folder, endless link, pipe and device.
+    loops : list of Path
+        Links to a folder that holds them.
+    junk : list of Path
+        Hidden and system files and folders.
+    """
+
+    files: list[Path] = field(default_factory=list)
+    unreadable: dict[Path, str] = field(default_factory=dict)
+    loops: list[Path] = field(default_factory=list)
+    junk: list[Path] = field(default_factory=list)
+
+
+def list_folder(top: Path) -> Listing:
+    """List `top` and each folder under it once, by its own name in preference to a link's."""
+    listing, pending, seen = Listing(), deque([top]), set()
+
+    def add(path: Path, entry: os.DirEntry[str]) -> None:
+        if is_junk(entry.name):
+            listing.junk.append(path)
+        elif entry.is_dir(follow_symlinks=False):
+            pending.appendleft(path)
+        elif entry.is_dir():
+            is_loop = real_path(path.parent).is_relative_to(real_path(path))
+            (listing.loops if is_loop else pending).append(path)
+        elif entry.is_file() or not path.exists():
+            listing.files.append(path)
+        else:
+            listing.unreadable[path] = "it is a pipe or a device"
+
+    while pending:
+        folder = pending.popleft()
+        if (real := real_path(folder)) in seen:
+            continue
+        seen.add(real)
+        try:
+            with os.scandir(folder) as scan:
+                entries = sorted(scan, key=lambda entry: entry.name)
+        except OSError as error:
+            if folder == top:
+                raise
+            listing.unreadable[folder], entries = str(error.strerror), []
+        for entry in entries:
+            try:
+                add(folder / entry.name, entry)
+            except OSError as error:
+                listing.unreadable[folder / entry.name] = str(error.strerror)
+    listing.files.sort(key=lambda path: path.parts)
+    return listing
+
+
+def real_path(path: str | os.PathLike[str]) -> Path:
+    """The path without links. Unlike `Path.resolve`, it leaves a loop for its user to report."""
+    return Path(os.path.realpath(path))
+
+
+def is_junk(name: str) -> bool:
+    """Whether a file or folder is one that operating systems leave among users' own."""
+    return name.startswith(".") or name.lower() in _SYSTEM_NAMES
