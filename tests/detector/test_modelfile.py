@@ -18,27 +18,37 @@ def model(detector, tmp_path):
 
 
 def with_header(header):
-    return save({"a": np.zeros(1)}, {modelfile.KEY: json.dumps(header)})
+    return save({"a": np.zeros(1)}, {modelfile.MODEL.tag: json.dumps(header)})
 
 
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda content: b"",
         lambda content: content[:100],
         lambda content: content[:-1],
         lambda content: content[:-9] + bytes([content[-9] ^ 1]) + content[-8:],
         lambda content: content.replace(b"Finisher", b"Detector"),
-        lambda content: pickle.dumps(print),
-        lambda content: save({"weight": np.zeros(3)}),
         lambda content: with_header([]),
         lambda content: with_header({"version": "one"}),
     ],
 )
-def test_a_damaged_or_foreign_file_gets_one_sentence(model, spoil):
+def test_a_damaged_file_gets_one_sentence(model, spoil):
     model.write_bytes(spoil(model.read_bytes()))
-    with pytest.raises(ValueError, match="damaged or is not a subwindow model"):
+    with pytest.raises(ValueError, match="is damaged; copy it again"):
         Detector.load(model)
+
+
+@pytest.mark.parametrize("content", [b"", pickle.dumps(print), save({"weight": np.zeros(3)})])
+def test_a_foreign_file_gets_one_sentence(tmp_path, content):
+    (tmp_path / "m").write_bytes(content)
+    with pytest.raises(ValueError, match="damaged or is not a subwindow model"):
+        Detector.load(tmp_path / "m")
+
+
+def test_a_file_can_build_only_the_listed_records(tmp_path):
+    modelfile.MODEL.write(tmp_path / "m", {"method": {"$part": "Popen", "args": "ls"}}, {})
+    with pytest.raises(ValueError, match="is damaged"):
+        Detector.load(tmp_path / "m")
 
 
 def test_a_newer_file_asks_for_an_upgrade(model):
