@@ -48,7 +48,7 @@ def test_an_unreadable_image_shows_in_the_exit_status(tmp_path, capsys):
         ("find photos.index photos/00.png --sheet photos/03.png", "also an input"),
         ("find photos/00.png photos.index", "not a subwindow index"),
         ("find missing.index photos/00.png", "does not exist"),
-        ("index photos -o photos/00.png", "is not an index"),
+        ("index photos -o photos/00.png", "is not a subwindow index"),
     ],
 )
 def test_a_mistake_gets_one_sentence(command, message, capsys):

@@ -4,6 +4,7 @@ from PIL import Image
 
 from subwindow.features import (
     Dinov2,
+    Keypoints,
     Sift,
     Vocabulary,
     as_extractor,
@@ -11,6 +12,7 @@ from subwindow.features import (
     describe_extractor,
     dinov2,
 )
+from subwindow.features.extractor import any_extractor
 
 TEXTURE = np.asarray(
     Image.fromarray(np.random.default_rng(0).integers(0, 120, (24, 32, 3), np.uint8)).resize(
@@ -55,6 +57,13 @@ def test_the_sift_extractor_tells_colours_apart():
 @pytest.mark.parametrize("extractor", [Sift(sizes=(16, 24)), Dinov2(layers=(12,))])
 def test_a_description_rebuilds_the_extractor(extractor):
     assert as_extractor(**describe_extractor(extractor)) == extractor
+
+
+def test_keypoints_are_in_the_registry_but_give_no_grid():
+    assert any_extractor(**describe_extractor(Keypoints(pixels=9))) == Keypoints(pixels=9)
+    for features in "keypoints", Keypoints():
+        with pytest.raises(ValueError, match="no grid of descriptors; use sift or dinov2"):
+            as_extractor(features)
 
 
 @pytest.mark.parametrize(("installed", "name"), [(True, "dinov2"), (False, "sift")])

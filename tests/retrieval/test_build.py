@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from subwindow import Index
-from subwindow.features import Sift
+from subwindow.features import Keypoints, Sift
 from tests.photographs import Watched, texture, write_textures
 
 
@@ -78,12 +78,19 @@ def test_an_absent_collection_does_not_empty_the_index(tmp_path):
     assert len(Index.open(tmp_path / "i")) == 1
 
 
-@pytest.mark.parametrize("name", ["00.png", "empty", "folder"])
-def test_what_is_not_an_index_is_not_overwritten(tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("00.png", "exists and is not a subwindow index"),
+        ("empty", "is not a subwindow index"),
+        ("folder", "is a folder"),
+    ],
+)
+def test_what_is_not_an_index_is_not_overwritten(tmp_path, name, message):
     write_textures(tmp_path, [0])
     (tmp_path / "empty").touch()
     (tmp_path / "folder").mkdir()
-    with pytest.raises(ValueError, match="exists and is not an index"):
+    with pytest.raises(ValueError, match=message):
         Index.build(tmp_path, tmp_path / name)
 
 
@@ -106,6 +113,14 @@ def test_the_detectors_extractors_serve_and_are_recorded(tmp_path):
     for other in "dinov2", Sift(stride=4):
         with pytest.raises(ValueError, match="holds other features"):
             Index.build(tmp_path, tmp_path / "i", features=other)
+
+
+@pytest.mark.parametrize("name", ["sift", "keypoints"])
+def test_either_name_stands_for_the_keypoints_that_an_index_has(tmp_path, name):
+    write_textures(tmp_path, [0])
+    assert Index.build(tmp_path, tmp_path / "new", features=name).features == Keypoints()
+    Index.build(tmp_path, tmp_path / "i", features=Keypoints(pixels=9000))
+    assert Index.build(tmp_path, tmp_path / "i", features=name).features == Keypoints(pixels=9000)
 
 
 def test_a_users_extractor_has_to_be_passed_again(tmp_path):

@@ -9,7 +9,7 @@ from PIL import ExifTags, Image
 from subwindow import Index
 from subwindow.boxes import iou
 from subwindow.images import find_images, read_image
-from subwindow.retrieval.landmarks import query_landmarks
+from subwindow.retrieval.describing import describer
 from subwindow.retrieval.matching import match
 from subwindow.retrieval.query import find
 from subwindow.retrieval.ranking import Candidates, best_first, each_to_the_end
@@ -29,8 +29,8 @@ def test_the_top_k_are_those_of_searching_every_image_to_the_end(textures_index,
 
 
 def test_most_images_are_never_searched(textures_index):
-    landmarks = query_landmarks(texture(7)[30:90, 60:140], textures_index.features)
-    candidates = Candidates(match(textures_index.store, landmarks.descriptors))
+    features = describer(textures_index.features).of_query(texture(7)[10:110, 20:150])
+    candidates = Candidates(match(textures_index.store, features.descriptors))
     begin, begun = candidates.search, []
     candidates.search = lambda candidate: begun.append(candidate) or begin(candidate)
     (first, _), _, _ = islice(best_first(candidates), 3)
@@ -50,16 +50,16 @@ def test_a_crop_is_found_with_its_box(textures_index, zoom, turn):
 
 def test_a_logo_is_found_in_every_image_that_has_it_and_one_of_two_is_boxed(tmp_path):
     write_textures(tmp_path, range(4))
-    places = {"once.png": [(20, 30)], "twice.png": [(10, 10), (200, 150)]}
-    for seed, (name, corners) in enumerate(places.items(), start=50):
+    points = {"once.png": [(20, 30)], "twice.png": [(10, 10), (200, 150)]}
+    for seed, (name, corners) in enumerate(points.items(), start=50):
         scene = Image.fromarray(texture(seed, (320, 240)))
         for corner in corners:
             scene.paste(Image.fromarray(texture(99, (80, 64))), corner)
         scene.save(tmp_path / name)
     hits = Index.build(tmp_path, tmp_path / "i").find(texture(99, (80, 64)), k=2)
-    assert {hit.path.name for hit in hits} == set(places)
+    assert {hit.path.name for hit in hits} == set(points)
     for hit in hits:
-        assert iou(hit.box, [(x, y, x + 80, y + 64) for x, y in places[hit.path.name]]).max() > 0.9
+        assert iou(hit.box, [(x, y, x + 80, y + 64) for x, y in points[hit.path.name]]).max() > 0.9
 
 
 def test_the_box_in_a_large_turned_jpeg_is_in_its_upright_pixels(tmp_path):

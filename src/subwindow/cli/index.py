@@ -13,7 +13,7 @@ def index(
     /,
     *,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
-    features: Literal["sift", "dinov2"] | None = None,
+    features: Literal["keypoints", "sift", "dinov2"] | None = None,
     scheduler: str | None = None,
 ) -> int:
     """Index images for `subwindow find`.
@@ -33,8 +33,8 @@ def index(
     output
         The index to make or update.
     features
-        By default those that the index has, and for a new one SIFT, which is the better at
-        finding a particular thing.
+        By default those that the index has, and for a new one SIFT at keypoints (`keypoints`, or
+        `sift`), which is the better at finding a particular thing.
     scheduler
         The address of a Dask scheduler, whose workers see the images at the same paths.
     """

@@ -1,15 +1,14 @@
-"""What a feature extractor is, and how one is chosen and recorded."""
+"""What a feature extractor is, and the registry by which one is chosen and recorded."""
 
 from dataclasses import asdict
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
 from subwindow.features.dinov2 import Dinov2, deep_extra_installed
+from subwindow.features.keypoints import Keypoints
 from subwindow.features.sift import Sift
-
-BUILT_IN: dict[str, type[Sift | Dinov2]] = {Sift.name: Sift, Dinov2.name: Dinov2}
 
 
 class Extractor(Protocol):
@@ -30,22 +29,45 @@ class Extractor(Protocol):
         """From (H, W, 3) RGB to (H // stride, W // stride, D) descriptors."""
 
 
+AnyExtractor = Extractor | Keypoints
+
+# Files record these names, each with the fields of its dataclass.
+BUILT_IN: dict[str, Any] = {kind.name: kind for kind in (Sift, Dinov2, Keypoints)}
+
+
+def any_extractor(features: str | AnyExtractor, **settings: Any) -> AnyExtractor:
+    """The built-in extractor of that name, or the one given, once its name is checked."""
+    if isinstance(features, str):
+        if features not in BUILT_IN:
+            raise ValueError(f"features must be {' or '.join(BUILT_IN)}, but got {features!r}")
+        built_in: AnyExtractor = BUILT_IN[features](**settings)
+        return built_in
+    if not hasattr(features, "name"):
+        raise ValueError(f"an extractor needs a name attribute, which {features!r} lacks")
+    if BUILT_IN.get(features.name, type(features)) is not type(features):
+        raise ValueError(f"the name {features.name!r} is taken; give your extractor its own")
+    return features
+
+
 def as_extractor(features: str | Extractor | None = None, **settings: Any) -> Extractor:
-    """The extractor of that name; for None, DINOv2 if the deep extra is installed, else SIFT."""
+    """An extractor of grids; for None, DINOv2 if the deep extra is installed, else SIFT."""
     if features is None:
         features = Dinov2.name if deep_extra_installed() else Sift.name
-    if not isinstance(features, str):
-        if not hasattr(features, "name"):
-            raise ValueError(f"an extractor needs a name attribute, which {features!r} lacks")
-        if BUILT_IN.get(features.name, type(features)) is not type(features):
-            raise ValueError(f"the name {features.name!r} is taken; give your extractor its own")
-        return features
-    if features not in BUILT_IN:
-        raise ValueError(f"features must be {' or '.join(BUILT_IN)}, but got {features!r}")
-    return BUILT_IN[features](**settings)
+    extractor = any_extractor(features, **settings)
+    if not is_dense(extractor):
+        raise ValueError(
+            f"the extractor {extractor.name!r} has no stride, and so no grid of descriptors; "
+            f"use {Sift.name} or {Dinov2.name}"
+        )
+    return extractor
 
 
-def describe_extractor(extractor: Extractor) -> dict[str, Any]:
-    """JSON from which `as_extractor(**description)` rebuilds a built-in extractor."""
-    settings = asdict(extractor) if isinstance(extractor, Sift | Dinov2) else {}
-    return {"features": extractor.name, **settings}
+def is_dense(extractor: AnyExtractor) -> TypeGuard[Extractor]:
+    """Whether an extractor describes every cell of a grid, and not keypoints of its own choice."""
+    return hasattr(extractor, "stride")
+
+
+def describe_extractor(extractor: AnyExtractor) -> dict[str, Any]:
+    """JSON from which `any_extractor(**description)` rebuilds a built-in extractor."""
+    record: Any = extractor
+    return {"features": extractor.name, **(asdict(record) if extractor.name in BUILT_IN else {})}

@@ -11,19 +11,19 @@ MAX_ZOOM = 2.0  # Enlarging further brings out only the artefacts of compression
 MARGIN = 16  # OpenCV finds nothing near a border, which is most of a small picture.
 
 
-class Landmarks(NamedTuple):
+class LocalFeatures(NamedTuple):
     """Located descriptors.
 
     Attributes
     ----------
-    places : (N,) complex array
+    points : (N,) complex array
         ``x + iy``, in pixels.
     axes : (N,) complex array
-        From each place, a vector whose length is the feature's size and whose angle is its own.
+        From each point, a vector whose length is the feature's size and whose angle is its own.
     descriptors : (N, D) float32 array
     """
 
-    places: NDArray[np.complex128]
+    points: NDArray[np.complex128]
     axes: NDArray[np.complex128]
     descriptors: NDArray[np.float32]
 
@@ -44,7 +44,7 @@ class Keypoints:
     pixels: int = 160_000
     contrast: float = 0.01
 
-    def __call__(self, image: NDArray[np.uint8], count: int) -> Landmarks:
+    def __call__(self, image: NDArray[np.uint8], count: int) -> LocalFeatures:
         """The `count` features of an RGB image that are likeliest to survive shrinking it."""
         grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
         grey, zoom = resize_to_area(grey, min(self.pixels, grey.size * MAX_ZOOM**2))
@@ -53,11 +53,11 @@ class Keypoints:
         rows = [(*point.pt, point.size, point.angle, point.response) for point in found]
         x, y, size, angle, response = np.reshape(rows, (-1, 5)).T
         best = np.argsort(-response * size, kind="stable")[:count]
-        places = (x + 0.5 - MARGIN) / zoom[0] + 1j * (y + 0.5 - MARGIN) / zoom[1]
+        points = (x + 0.5 - MARGIN) / zoom[0] + 1j * (y + 0.5 - MARGIN) / zoom[1]
         axes = size / zoom.mean() * np.exp(1j * np.radians(angle))
         kept = np.reshape(histograms if found else [], (-1, 128))[best].astype(np.float32)
         root = np.sqrt(kept / kept.sum(axis=1, keepdims=True).clip(1))
-        return Landmarks(places[best], axes[best], root)
+        return LocalFeatures(points[best], axes[best], root)
 
 
 def resize_to_area(

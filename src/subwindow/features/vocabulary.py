@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from subwindow.features.kmeans import kmeans, nearest_centres
 from subwindow.features.sift import dense_sift
 
 SAMPLES_PER_WORD = 100
-DISTANCES_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,29 +31,16 @@ class Vocabulary:
     @classmethod
     def fit(cls, descriptors: NDArray[np.float32], size: int, *, seed: int = 0) -> Self:
         """Cluster a sample of (N, D) descriptors into `size` words, or N if that is fewer."""
-        from sklearn.cluster import MiniBatchKMeans
-
         order = np.random.default_rng(seed).permutation(len(descriptors))
         sample = np.asarray(descriptors[order[: SAMPLES_PER_WORD * size]], np.float32)
-        means = MiniBatchKMeans(
-            min(size, len(sample)),
-            init="random",
-            n_init=1,
-            batch_size=4096,
-            max_iter=10,
-            compute_labels=False,
-            random_state=seed,
-        )
-        return cls(means.fit(sample).cluster_centers_)
+        return cls(kmeans(sample, size, seed=seed))
 
     def __len__(self) -> int:
         return len(self.centres)
 
     def words(self, descriptors: NDArray[np.float32]) -> NDArray[np.int64]:
         """The word of each of (N, D) descriptors."""
-        half_norms = np.square(self.centres).sum(axis=1) / 2
-        parts = np.array_split(descriptors, 1 + len(descriptors) * len(self) // DISTANCES_AT_ONCE)
-        return np.concatenate([(part @ self.centres.T - half_norms).argmax(1) for part in parts])
+        return nearest_centres(descriptors, self.centres)
 
     def locate(
         self, image: NDArray[np.uint8], *, stride: int = 8, sizes: Sequence[int] = (16,)

@@ -16,15 +16,10 @@ from subwindow._util.files import PathLike
 from subwindow._util.journal import Journal, Stamp, journal_for, stamp_of
 from subwindow._util.parallel import map_files, ordered_map
 from subwindow._util.progress import track
+from subwindow.features.extractor import AnyExtractor, describe_extractor
 from subwindow.images import find_images
 from subwindow.retrieval.codebook import Codebook
-from subwindow.retrieval.landmarks import (
-    Described,
-    Features,
-    describe_features,
-    describe_image,
-    query_landmarks,
-)
+from subwindow.retrieval.describing import Described, describe_file, describer
 from subwindow.retrieval.postings import POSTING, as_pairs, pack
 from subwindow.retrieval.store import MAX_IMAGES, Entry, Run, Store, write_store
 
@@ -42,7 +37,7 @@ def update_index(
     paths: PathLike | Iterable[PathLike],
     output: PathLike,
     old: Store | None,
-    features: Features,
+    extractor: AnyExtractor,
     executor: Executor | None,
 ) -> list[Path]:
     """Index `paths` and the `old` images that still exist. Returns the unreadable ones."""
@@ -55,13 +50,13 @@ def update_index(
 
     with journal_for(output) as journal:
         if old is None:
-            codebook, settings = _resume(journal, features) or _learn(
-                pending, features, executor, journal
+            codebook, settings = _resume(journal, extractor) or _learn(
+                pending, extractor, executor, journal
             )
         else:
             codebook, settings = old.codebook, old.settings
             journal.start(_basis(codebook, settings))
-        results = map_files(partial(_encode_file, features, codebook), pending, executor, journal)
+        results = map_files(partial(_encode_file, extractor, codebook), pending, executor, journal)
         fresh = {
             path: _entry(stamps[path], result)
             for path, result in track(results, "Indexing", len(pending))
@@ -89,7 +84,7 @@ def _survey(paths: PathLike | Iterable[PathLike], known: Iterable[Path]) -> dict
 
 
 def _learn(
-    paths: list[Path], features: Features, executor: Executor | None, journal: Journal
+    paths: list[Path], extractor: AnyExtractor, executor: Executor | None, journal: Journal
 ) -> tuple[Codebook, Settings]:
     """Learn the words from a sample of the images, which then count as done."""
     rng = np.random.default_rng(0)
@@ -98,28 +93,28 @@ def _learn(
     while wanted := {
         path: stamp_of(path) for path in islice(shuffled, SAMPLE_IMAGES - len(sample))
     }:
-        jobs = ordered_map(partial(_describe_if_useful, features), wanted, executor)
+        jobs = ordered_map(partial(_describe_if_useful, extractor), wanted, executor)
         results = track(jobs, "Learning visual words", len(wanted))
         sample |= {p: (wanted[p], found) for found, p in zip(results, wanted, strict=True) if found}
     each = SAMPLE_PER_IMAGE * SAMPLE_IMAGES // max(len(sample), 1)
-    parts = [rng.permutation(found.landmarks.descriptors)[:each] for _, found in sample.values()]
+    parts = [rng.permutation(found.features.descriptors)[:each] for _, found in sample.values()]
     if not parts:  # A blank picture has no descriptors either, but it tells their length.
-        parts = [query_landmarks(np.zeros((1, 1, 3), np.uint8), features).descriptors]
+        parts = [describer(extractor).of_query(np.zeros((1, 1, 3), np.uint8)).descriptors]
     codebook = Codebook.fit(np.concatenate(parts))
-    settings = {"extractor": describe_features(features), "learned_from": len(sample)}
+    settings = {"extractor": describe_extractor(extractor), "learned_from": len(sample)}
     journal.start(_basis(codebook, settings))
     for path, (stamp, described) in sample.items():
         journal.put(path, stamp, _encode(codebook, described))
     return codebook, settings
 
 
-def _resume(journal: Journal, features: Features) -> tuple[Codebook, Settings] | None:
+def _resume(journal: Journal, extractor: AnyExtractor) -> tuple[Codebook, Settings] | None:
     """The words that an interrupted run learned, if it used the same features."""
     if (basis := journal.basis) is None:
         return None
     arrays = load(basis)
     settings = json.loads(arrays.pop("settings").tobytes())
-    same = json.dumps(settings["extractor"]) == json.dumps(describe_features(features))
+    same = json.dumps(settings["extractor"]) == json.dumps(describe_extractor(extractor))
     if not same or settings["learned_from"] < FEW_IMAGES:
         return None
     journal.start(basis)
@@ -131,24 +126,24 @@ def _basis(codebook: Codebook, settings: Settings) -> bytes:
     return save({**codebook._asdict(), "settings": text})
 
 
-def _describe_if_useful(features: Features, path: Path) -> Described | None:
+def _describe_if_useful(extractor: AnyExtractor, path: Path) -> Described | None:
     try:
-        described = describe_image(path, features)
+        described = describe_file(path, extractor)
     except ValueError:
         return None  # It is named when its turn comes to be indexed.
-    return described if len(described.landmarks.places) else None
+    return described if len(described.features.points) else None
 
 
-def _encode_file(features: Features, codebook: Codebook, path: Path) -> bytes:
-    return _encode(codebook, describe_image(path, features))
+def _encode_file(extractor: AnyExtractor, codebook: Codebook, path: Path) -> bytes:
+    return _encode(codebook, describe_file(path, extractor))
 
 
 def _encode(codebook: Codebook, described: Described) -> bytes:
-    landmarks, size, thumbnail = described
-    nearest, signatures = codebook.encode(landmarks.descriptors)
+    features, size, thumbnail = described
+    nearest, signatures = codebook.encode(features.descriptors)
     words = nearest[:, 0]
     order = np.argsort(words, kind="stable")
-    postings = as_pairs(pack(landmarks, signatures[:, 0], size)[order])
+    postings = as_pairs(pack(features, signatures[:, 0], size)[order])
     image = {"size": np.array(size), "thumbnail": thumbnail}
     return save({**image, "words": words[order].astype(np.uint16), "postings": postings})
 

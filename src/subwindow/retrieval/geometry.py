@@ -1,6 +1,6 @@
 """Keeping the matches that agree on where the query lies.
 
-Points are complex numbers, so moving, turning and scaling the query is ``zoom * place + shift``.
+Points are complex numbers, so moving, turning and scaling the query is ``zoom * point + shift``.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ REACHES = (0.3, 0.2, 0.15)  # How far a match may stray, in radii of the query, 
 MAX_ZOOM_ERROR = 0.35  # About a third in size, or 20 degrees.
 
 Complexes = NDArray[np.complex128]
-Frames = tuple[Complexes, Complexes]  # The places and the axes of some features.
+Frames = tuple[Complexes, Complexes]  # The points and the axes of some features.
 
 
 @kernel
@@ -57,8 +57,8 @@ def _agreeing(
     """For each feature of the query, its best match among those that agree with a pose."""
     kept = [0][:0]
     for i in range(len(features)):
-        place, axis = zoom * source[0][i] + shift, zoom * source[1][i]
-        near = _norm(target[0][i] - place) <= reach**2 * _norm(zoom)
+        point, axis = zoom * source[0][i] + shift, zoom * source[1][i]
+        near = _norm(target[0][i] - point) <= reach**2 * _norm(zoom)
         if near and _norm(target[1][i] - axis) <= MAX_ZOOM_ERROR**2 * _norm(axis):
             if not kept or features[kept[-1]] != features[i]:
                 kept.append(i)
@@ -71,7 +71,7 @@ def _agreeing(
 def _fit(
     source: Frames, target: Frames, weights: NDArray[np.int64], matches: NDArray[np.int64]
 ) -> tuple[complex, complex]:
-    """Weighted least squares over the places and the axes of some matches."""
+    """Weighted least squares over the points and the axes of some matches."""
     source_mean, target_mean, total = 0j, 0j, weights[matches].sum()
     for i in matches:
         source_mean += weights[i] / total * source[0][i]

@@ -1,17 +1,19 @@
 """The index of a collection, as users see it."""
 
+import json
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from subwindow._util.files import PathLike
 from subwindow._util.parallel import keep_buffers
+from subwindow.features import Keypoints, Sift
+from subwindow.features.extractor import BUILT_IN, AnyExtractor, any_extractor, describe_extractor
 from subwindow.images import ImageLike
 from subwindow.retrieval.build import update_index
 from subwindow.retrieval.hit import Hit
-from subwindow.retrieval.landmarks import Features, as_features, recorded_features
-from subwindow.retrieval.store import Store, is_index
+from subwindow.retrieval.store import INDEX, Store
 
 
 class Index:
@@ -25,7 +27,7 @@ class Index:
         The files that the `build` which returned this index could not read.
     """
 
-    def __init__(self, store: Store, features: Features, skipped: Sequence[Path] = ()) -> None:
+    def __init__(self, store: Store, features: AnyExtractor, skipped: Sequence[Path] = ()) -> None:
         keep_buffers()
         self.store = store
         self.features = features
@@ -37,7 +39,7 @@ class Index:
         paths: PathLike | Iterable[PathLike],
         output: PathLike,
         *,
-        features: str | Features | None = None,
+        features: str | AnyExtractor | None = None,
         executor: Executor | None = None,
     ) -> Self:
         """Index images, or bring an index up to date.
@@ -51,25 +53,25 @@ class Index:
             Image files, and folders to walk.
         output : path
             The index file. A file there that is not an index is never overwritten.
-        features : "sift", "dinov2" or an extractor, optional
-            By default those that the index already has, and for a new one SIFT at keypoints.
+        features : "keypoints", "dinov2" or an extractor, optional
+            By default those that the index already has, and for a new one SIFT at keypoints,
+            which "sift" names too.
         executor : concurrent.futures.Executor, optional
             Where to read the images; by default a thread for each core.
         """
-        if Path(output).exists() and not is_index(Path(output)):
-            raise ValueError(f"{output} exists and is not an index; choose another name")
+        INDEX.check_destination(output)
         old = cls.open(output, features=features) if Path(output).exists() else None
-        features = as_features(features or "sift") if old is None else old.features
+        features = _chosen(features or Keypoints.name) if old is None else old.features
         skipped = update_index(
             paths, output, None if old is None else old.store, features, executor
         )
         return cls(Store(output), features, skipped)
 
     @classmethod
-    def open(cls, path: PathLike, *, features: str | Features | None = None) -> Self:
+    def open(cls, path: PathLike, *, features: str | AnyExtractor | None = None) -> Self:
         """Map an index file into memory. Pass `features` if it was made with your own extractor."""
         store = Store(path)
-        return cls(store, recorded_features(store.settings["extractor"], features, path))
+        return cls(store, _recorded(store.settings["extractor"], features, path))
 
     def __len__(self) -> int:
         return len(self.store)
@@ -105,3 +107,28 @@ class Index:
         from subwindow.retrieval.query import find  # Building an index does not need Numba.
 
         return find(self.store, self.features, query, box, k, rerank)
+
+
+def _chosen(features: str | AnyExtractor) -> AnyExtractor:
+    """The extractor that a user means. To find a particular thing, SIFT is taken at keypoints."""
+    return any_extractor(Keypoints.name if features == Sift.name else features)
+
+
+def _recorded(
+    description: dict[str, Any], given: str | AnyExtractor | None, index: PathLike
+) -> AnyExtractor:
+    """The extractor with which an index was made. Any that the user names has to be that one."""
+    name = description["features"]
+    asked = None if given is None else _chosen(given)
+    recorded = any_extractor(**description) if name in BUILT_IN else asked
+    if recorded is None:
+        raise ValueError(f"{index} was made with the extractor {name!r}; pass it as `features`")
+    # A name alone stands for whatever settings the index has.
+    if asked and (asked.name != name or not (isinstance(given, str) or _alike(asked, recorded))):
+        raise ValueError(f"{index} holds other features, {description}; make a new index")
+    return recorded
+
+
+def _alike(first: AnyExtractor, second: AnyExtractor) -> bool:
+    """Compared as JSON, which has made lists of one's tuples."""
+    return json.dumps(describe_extractor(first)) == json.dumps(describe_extractor(second))

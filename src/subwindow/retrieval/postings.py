@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.features.keypoints import Landmarks
+from subwindow.features.keypoints import LocalFeatures
 
 Postings = NDArray[np.void]
 
@@ -17,31 +17,33 @@ POSTING = np.dtype(
         ("angle", "u1"),
     ]
 )
-GRID = 256  # Places count in this many steps across the image, and angles around the circle.
+GRID = 256  # Points count in this many steps across the image, and angles around the circle.
 STEPS_PER_OCTAVE = 16  # Sizes count down from the side of a square of the image's area.
 
 
-def pack(landmarks: Landmarks, signatures: NDArray[np.uint64], size: tuple[int, int]) -> Postings:
+def pack(
+    features: LocalFeatures, signatures: NDArray[np.uint64], size: tuple[int, int]
+) -> Postings:
     """The postings of an image of that width and height; its number is filled in later."""
     width, height = size
-    octaves = np.log2(np.sqrt(width * height) / np.abs(landmarks.axes))
+    octaves = np.log2(np.sqrt(width * height) / np.abs(features.axes))
     postings = np.zeros(len(signatures), POSTING)
     postings["signature"] = signatures
-    postings["x"] = (landmarks.places.real / width * GRID).clip(0, GRID - 1)
-    postings["y"] = (landmarks.places.imag / height * GRID).clip(0, GRID - 1)
+    postings["x"] = (features.points.real / width * GRID).clip(0, GRID - 1)
+    postings["y"] = (features.points.imag / height * GRID).clip(0, GRID - 1)
     postings["size"] = np.rint(octaves * STEPS_PER_OCTAVE).clip(0, 255)
-    postings["angle"] = np.rint(np.angle(landmarks.axes) / (2 * np.pi) * GRID) % GRID
+    postings["angle"] = np.rint(np.angle(features.axes) / (2 * np.pi) * GRID) % GRID
     return postings
 
 
 def unpack(
     postings: Postings, size: tuple[int, int]
 ) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
-    """The places and axes, in pixels, of postings from an image of that width and height."""
+    """The points and axes, in pixels, of postings from an image of that width and height."""
     width, height = size
-    places = ((postings["x"] + 0.5) * width + 1j * (postings["y"] + 0.5) * height) / GRID
+    points = ((postings["x"] + 0.5) * width + 1j * (postings["y"] + 0.5) * height) / GRID
     lengths = np.sqrt(width * height) * 0.5 ** (postings["size"] / STEPS_PER_OCTAVE)
-    return places, lengths * np.exp(2j * np.pi / GRID * postings["angle"])
+    return points, lengths * np.exp(2j * np.pi / GRID * postings["angle"])
 
 
 def as_pairs(postings: Postings) -> NDArray[np.uint64]:

@@ -7,16 +7,17 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.features.keypoints import Landmarks
+from subwindow.features.extractor import AnyExtractor
+from subwindow.features.keypoints import LocalFeatures
 from subwindow.images import ImageLike, read_image
+from subwindow.retrieval.describing import describer
 from subwindow.retrieval.geometry import best_pose
 from subwindow.retrieval.hit import Hit
-from subwindow.retrieval.landmarks import Features, query_landmarks
-from subwindow.retrieval.likeness import PATCH_SIDE, likeness, thumbnail
 from subwindow.retrieval.matching import PERFECT, Matches, match
 from subwindow.retrieval.postings import GRID, unpack
 from subwindow.retrieval.ranking import Candidates, best_first
 from subwindow.retrieval.store import Store
+from subwindow.retrieval.thumbnails import PATCH_SIDE, correlation_bonus, thumbnail
 from subwindow.search.boxset import Box, Size
 from subwindow.search.budget import Search
 
@@ -27,7 +28,7 @@ Ranking = Callable[[Candidates], Iterable[tuple[int, Search]]]
 
 def find(
     store: Store,
-    features: Features,
+    extractor: AnyExtractor,
     query: ImageLike,
     box: Sequence[float] | None,
     k: int,
@@ -38,14 +39,14 @@ def find(
     if k < 1:
         raise ValueError(f"k must be at least 1, but got {k}")
     example = _crop(read_image(query), box)
-    landmarks = query_landmarks(example, features)
+    features = describer(extractor).of_query(example)
     height, width = example.shape[:2]
-    if not len(landmarks.places):
+    if not len(features.points):
         raise ValueError(
             f"the {width}×{height} query has no features to look for; "
             "choose a larger part, or one with more detail"
         )
-    candidates = Candidates(match(store, landmarks.descriptors))
+    candidates = Candidates(match(store, features.descriptors))
     wanted = min(max(2 * k, SHORTLIST) if rerank else k, len(candidates))
     patch, hits = thumbnail(example, PATCH_SIDE), []
     for candidate, search in islice(ranking(candidates), wanted):
@@ -54,8 +55,8 @@ def find(
         _, size, pixels = store.entry(image)
         if rerank:
             matches = candidates.matches(candidate)
-            weight, corners = _pose(landmarks, (width, height), matches, search.box, size)
-            score = weight / PERFECT + likeness(patch, pixels, corners[:3] / size)
+            weight, corners = _pose(features, (width, height), matches, search.box, size)
+            score = weight / PERFECT + correlation_bonus(patch, pixels, corners[:3] / size)
         else:
             score, corners = search.score / PERFECT, np.reshape(search.box, (2, 2)) * size / GRID
         hits.append(Hit(store.image_path(image), _box_around(corners, size), score))
@@ -78,14 +79,14 @@ def _crop(image: NDArray[np.uint8], box: Sequence[float] | None) -> NDArray[np.u
 
 
 def _pose(
-    query: Landmarks, query_size: Size, matches: Matches, box: Box, size: Size
+    query: LocalFeatures, query_size: Size, matches: Matches, box: Box, size: Size
 ) -> tuple[float, NDArray[np.float64]]:
     """The weight of the best pose that a match in the search's box suggests, and its corners."""
     features, postings, weights = matches
     x, y = postings["x"], postings["y"]
     seeds = np.flatnonzero((box[0] <= x) & (x < box[2]) & (box[1] <= y) & (y < box[3]))
     width, height = query_size
-    source = query.places[features], query.axes[features]
+    source = query.points[features], query.axes[features]
     radius = math.hypot(width, height) / 2
     weight, zoom, shift = best_pose(
         source, unpack(postings, size), features, weights, seeds, radius

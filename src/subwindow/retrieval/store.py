@@ -1,7 +1,5 @@
 """The index file: an inverted file in safetensors' layout, which is mapped and never loaded."""
 
-import json
-import mmap
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,25 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError
-from safetensors.numpy import save_file
 
-from subwindow._util.files import PathLike, replacing
+from subwindow._util.container import Arrays, Mapped
+from subwindow._util.files import PathLike
 from subwindow._util.journal import Stamp
 from subwindow.retrieval.codebook import WORDS, Codebook
-from subwindow.retrieval.likeness import THUMBNAIL_SIDE
 from subwindow.retrieval.postings import POSTING, Postings, as_pairs, checksum
+from subwindow.retrieval.thumbnails import THUMBNAIL_SIDE
 
-FORMAT = "subwindow-index"
-VERSION = 1
+BULK = frozenset({"postings", "checksums", "thumbnails"})
+INDEX = Mapped("index", "subwindow-index", 1, "subwindow index", BULK)
 MAX_IMAGES = 2_000_000  # Postings are counted in 32 bits.
-MAX_HEADER_BYTES = 2**16
 WORDS_AT_ONCE = 256
 THUMBNAIL_SHAPE = THUMBNAIL_SIDE, THUMBNAIL_SIDE
-CHECKED_WHEN_READ = {"postings", "checksums", "thumbnails"}  # Opening must not read it all.
-DTYPES = {"U8": "u1", "U16": "<u2", "U32": "<u4", "U64": "<u8", "I64": "<i8", "F32": "<f4"}
 
-Arrays = dict[str, NDArray[Any]]
 Run = tuple[NDArray[np.integer], Postings]  # Words in rising order, and a posting for each.
 
 
@@ -45,24 +38,9 @@ class Store:
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        if not self.path.exists():
-            raise FileNotFoundError(f"{path} does not exist; make it with `subwindow index`")
-        if not is_index(self.path):
-            raise ValueError(f"{path} is not a subwindow index, or its beginning is damaged")
-        try:
-            metadata, arrays = _map(self.path, mmap.ACCESS_READ)
-            version = int(metadata["version"])
-            whole = version > VERSION or _is_whole(metadata, arrays)
-        except (ValueError, KeyError, TypeError):
-            whole = False
-        if not whole:
+        _, self.settings, arrays = INDEX.read(path)
+        if not _bulk_fits(arrays):
             raise self.damaged()
-        if version > VERSION:
-            raise ValueError(
-                f"{path} has index format {version}, and this release reads up to {VERSION}; "
-                "upgrade subwindow"
-            )
-        self.settings: dict[str, Any] = json.loads(metadata["settings"])
         self.codebook = Codebook(*(arrays[name] for name in Codebook._fields))
         self.postings: Postings = arrays["postings"].reshape(-1).view(POSTING)
         self.starts = arrays["starts"]
@@ -100,16 +78,7 @@ class Store:
 
     def damaged(self) -> ValueError:
         """The error to raise when the file contradicts itself."""
-        return ValueError(f"{self.path} is damaged; delete it and run `subwindow index` again")
-
-
-def is_index(path: Path) -> bool:
-    """Whether a file begins as an index does, whatever its version and the state of the rest."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        start = file.read(MAX_HEADER_BYTES)
-    return start[8:9] == b"{" and f'"{FORMAT}"'.encode() in start
+        return INDEX.damaged(self.path)
 
 
 def write_store(
@@ -137,15 +106,8 @@ def write_store(
         "checksums": np.zeros(WORDS, np.uint16),
         "postings": np.zeros((counts.sum(), 2), np.uint64),  # Untouched zeros take no memory.
     }
-    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    metadata = {"format": FORMAT, "version": str(VERSION), "settings": json.dumps(settings)}
-    metadata["crc32"] = _crc32(metadata["settings"], arrays)
-    with replacing(path) as draft:
-        try:
-            save_file(arrays, draft, metadata)
-        except SafetensorError as error:
-            raise OSError(f"cannot write {path}: {error}") from None
-        _place(runs(), _map(draft, mmap.ACCESS_WRITE)[1])
+    with INDEX.writing(path, settings, arrays) as draft:
+        _place(runs(), INDEX.writable_arrays(draft))
 
 
 def _place(runs: Iterable[Run], arrays: Arrays) -> None:
@@ -160,39 +122,15 @@ def _place(runs: Iterable[Run], arrays: Arrays) -> None:
     arrays["checksums"][:] = checksum(sums)
 
 
-def _map(path: Path, access: int) -> tuple[dict[str, str], Arrays]:
-    """The metadata and arrays of a safetensors file. Its own library would copy the arrays."""
-    with path.open("rb" if access == mmap.ACCESS_READ else "r+b") as file:
-        content = np.frombuffer(mmap.mmap(file.fileno(), 0, access=access), np.uint8)
-    body = 8 + min(int.from_bytes(content[:8], "little"), MAX_HEADER_BYTES)
-    header = json.loads(content[8:body].tobytes())
-    metadata = header.pop("__metadata__")
-    return metadata, {
-        name: content[body:][slice(*spec["data_offsets"])]
-        .view(DTYPES[spec["dtype"]])
-        .reshape(spec["shape"])
-        for name, spec in header.items()
-        if int(metadata["version"]) <= VERSION
-    }
-
-
-def _is_whole(metadata: dict[str, str], arrays: Arrays) -> bool:
+def _bulk_fits(arrays: Arrays) -> bool:
+    """Whether the arrays that opening does not check have the shapes that the others imply."""
+    if not arrays.keys() >= BULK:
+        return False
     starts = arrays["starts"]
     return (
-        metadata["crc32"] == _crc32(metadata["settings"], arrays)
-        and starts.shape == (WORDS + 1,)
+        starts.shape == (WORDS + 1,)
         and bool(np.all(starts[:-1] <= starts[1:]))
         and arrays["postings"].shape == (starts[-1], 2)
         and arrays["checksums"].shape == (WORDS,)
         and arrays["thumbnails"].shape == (len(arrays["sizes"]), *THUMBNAIL_SHAPE)
     )
-
-
-def _crc32(settings: str, arrays: Arrays) -> str:
-    crc = zlib.crc32(settings.encode())
-    for name in sorted(arrays.keys() - CHECKED_WHEN_READ):
-        array = arrays[name]
-        crc = zlib.crc32(
-            array.data, zlib.crc32(f"{name} {array.dtype} {array.shape}".encode(), crc)
-        )
-    return str(crc)

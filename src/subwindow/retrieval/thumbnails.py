@@ -19,7 +19,9 @@ def thumbnail(image: NDArray[np.uint8], side: int = THUMBNAIL_SIDE) -> NDArray[n
     return np.asarray(cv2.resize(grey, (side, side), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def likeness(patch: NDArray[np.uint8], whole: bytes, corners: NDArray[np.float64]) -> float:
+def correlation_bonus(
+    patch: NDArray[np.uint8], whole: bytes, corners: NDArray[np.float64]
+) -> float:
     """A bonus for the correlation of the query's `patch` with a part of an image's thumbnail.
 
     `corners` are the query's top left, top right and bottom left, as shares of the image's sides.
