@@ -46,6 +46,9 @@ class SquareFinder:
     classes: tuple = ("square", "circle")
     fingerprint: str = "squares"
 
+    def read(self, image):
+        return read_image(image)
+
     def detect(self, image, min_confidence=None):
         bright = (read_image(image)[..., 0] > 128).astype(np.uint8)
         patches = cv2.connectedComponentsWithStats(bright)[2][1:]

@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from subwindow.baselines import gradient_ascent as gradient_ascent
     from subwindow.baselines import sliding_window as sliding_window
     from subwindow.boxes import Detections as Detections
-    from subwindow.collection.batch import ImageResult as ImageResult
     from subwindow.collection.batch import detect_images as detect_images
     from subwindow.collection.counting import count_objects as count_objects
+    from subwindow.collection.results import ImageResult as ImageResult
     from subwindow.datasets import read_dataset as read_dataset
     from subwindow.detector import Detector as Detector
     from subwindow.evaluation.metrics import average_precision as average_precision
@@ -55,7 +55,7 @@ _HOMES = {
     "Dinov2": "features",
     "Extractor": "features",
     "Hit": "retrieval.hit",
-    "ImageResult": "collection.batch",
+    "ImageResult": "collection.results",
     "Index": "retrieval.index",
     "Intersection": "quality.histogram",
     "Keypoints": "features.keypoints",

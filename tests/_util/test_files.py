@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from subwindow._util.files import read_text, refuse_overwrite, replacing, walk
+from subwindow._util.files import appending, read_text, refuse_overwrite, replacing, walk
 from tests.labelling import write
 
 
@@ -65,3 +65,19 @@ def test_walking_survives_a_loop_of_links(tmp_path):
     path = write(tmp_path / "a" / "file", "")
     (tmp_path / "a" / "loop").symlink_to(tmp_path)
     assert list(walk(tmp_path)) == [path]
+
+
+@pytest.mark.parametrize("size", [2000, 200_000])
+def test_a_write_that_runs_out_of_room_names_its_file(tmp_path, size):
+    resource = pytest.importorskip("resource")
+    path = write(tmp_path / "out.txt", "earlier")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError) as failure, appending(path) as append:
+            append("x" * size)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert str(failure.value) == f"cannot write {path}: File too large"
+    assert path.read_text() == "earlier"
+    assert list(tmp_path.iterdir()) == [path]

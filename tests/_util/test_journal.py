@@ -47,3 +47,26 @@ def test_a_run_that_fails_before_any_result_leaves_nothing(tmp_path):
     with pytest.raises(KeyError), journal_for(tmp_path / "out"):
         raise KeyError
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "expected"),
+    [
+        (b"first", b"firsu", [None, b"second"]),
+        (b"one.png", b"onf.png", [None, b"second"]),
+        (b"words", b"wordz", [None, None]),
+    ],
+)
+def test_a_damaged_entry_is_absent(tmp_path, good, bad, expected):
+    with pytest.raises(KeyboardInterrupt), journal_for(tmp_path / "out") as journal:
+        journal.start(b"words")
+        journal.put(tmp_path / "one.png", (1, 2), b"first")
+        journal.put(tmp_path / "other.png", (1, 2), b"second")
+        raise KeyboardInterrupt
+    file = tmp_path / ".out.unfinished"
+    file.write_bytes(file.read_bytes().replace(good, bad))
+    with journal_for(tmp_path / "out") as journal:
+        assert journal.basis in (b"words", None)
+        journal.start(b"words")
+        assert [journal.get(tmp_path / n, (1, 2)) for n in ("one.png", "other.png")] == expected
+        assert journal.get(tmp_path / "onf.png", (1, 2)) is None

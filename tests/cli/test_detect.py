@@ -70,6 +70,10 @@ def test_earlier_pictures_are_replaced_and_are_not_taken_for_images(run):
         "--coco mine/none.txt",
         "--yolo mine",
         "--counts both --coco both",
+        "--counts mine --overwrite",
+        "--yolo model",
+        "--coco-ids model",
+        "gone.jpg --counts c.csv",
         "--min-confidence 50 --yolo labels",
     ],
 )

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from subwindow import Detections
 from subwindow.report import fonts
-from subwindow.report.pictures import RED, draw_boxes, draw_map, save_picture
+from subwindow.report.pictures import RED, draw_boxes, draw_detections, draw_map, save_picture
 
 BLACK = np.zeros((60, 90, 3), dtype=np.uint8)
 
@@ -33,3 +34,25 @@ def test_a_map_tints_only_its_region_and_brighter_where_higher():
 def test_saving_needs_a_picture_format(tmp_path):
     with pytest.raises(ValueError, match=r"end it in \.png or \.jpg"):
         save_picture(draw_boxes(BLACK, []), tmp_path / "labels.txt")
+
+
+def test_each_class_has_its_own_colour_in_every_picture():
+    classes = list("abcdefgh")
+
+    def outline(label):
+        found = Detections(np.array([(10.0, 20, 40, 50)]), np.array([0.5]), np.array([label]))
+        return draw_detections(BLACK, found, classes).getpixel((10, 40))
+
+    colours = np.array([outline(label) for label in classes])
+    distances = np.abs(colours[:, None] - colours).sum(axis=2)
+    assert distances[~np.eye(8, dtype=bool)].min() > 90
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_captions_hide_no_small_object(seed):
+    corners = np.random.default_rng(seed).integers(0, 288, (80, 2))
+    boxes, paper = np.hstack([corners, corners + 12]), np.zeros((300, 300, 3), np.uint8)
+    captioned = np.asarray(draw_boxes(paper, boxes, ["platelet 0.93"] * len(boxes)))
+    covered = (captioned != draw_boxes(paper, boxes)).any(axis=2)
+    assert covered.sum() > 5 * 60 * 14
+    assert max(covered[y0:y1, x0:x1].mean() for x0, y0, x1, y1 in boxes) <= 0.25

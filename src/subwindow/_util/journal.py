@@ -3,11 +3,13 @@
 import logging
 import os
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from subwindow._util.files import PathLike
+from subwindow._util.files import PathLike, naming_failures
+from subwindow._util.listing import real_path
 
 Stamp = tuple[int, int]
 
@@ -32,24 +34,25 @@ def stamp_of(path: Path) -> Stamp:
 
 
 class Journal:
-    """One result for each file, valid for as long as the file does not change."""
+    """One result for each file, valid for as long as the file does not change.
+
+    SQLite does not notice a changed bit, so each entry has a checksum. A damaged one is absent.
+    """
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
     def get(self, path: Path, stamp: Stamp) -> bytes | None:
         """The result for this version of the file, if there is one."""
-        row = self._database.execute(
-            "SELECT result FROM done WHERE path = ? AND size = ? AND modified = ?",
-            (os.fsencode(path.absolute()), *stamp),
-        ).fetchone()
-        return None if row is None else bytes(row[0])
+        key = _key(path, stamp)
+        query = "SELECT CAST(result AS BLOB) FROM done WHERE path = ? AND size = ? AND modified = ?"
+        return _verified(self._database.execute(query, key).fetchone(), key)
 
     def put(self, path: Path, stamp: Stamp, result: bytes) -> None:
         """Record a result; from here on it survives a kill."""
-        self._database.execute(
-            "REPLACE INTO done VALUES (?, ?, ?, ?)", (os.fsencode(path.absolute()), *stamp, result)
-        )
+        key = _key(path, stamp)
+        entry = _checksum(result, key) + result
+        self._database.execute("REPLACE INTO done VALUES (?, ?, ?, ?)", (*key, entry))
 
     def __len__(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM done").fetchone()[0])
@@ -57,24 +60,27 @@ class Journal:
     @property
     def basis(self) -> bytes | None:
         """Everything besides the files that the results depend on."""
-        row = self._database.execute("SELECT basis FROM run").fetchone()
-        return None if row is None else bytes(row[0])
+        return _verified(self._database.execute("SELECT CAST(basis AS BLOB) FROM run").fetchone())
 
     def start(self, basis: bytes) -> None:
         """Keep the results so far if they have the same basis, and otherwise forget them."""
         if basis != self.basis:
             self._database.executescript("BEGIN; DELETE FROM done; DELETE FROM run; COMMIT")
-            self._database.execute("INSERT INTO run VALUES (?)", (basis,))
+            self._database.execute("INSERT INTO run VALUES (?)", (_checksum(basis) + basis,))
         elif done := len(self):
             log.info("resuming: %d images were already done", done)
 
 
 @contextmanager
-def journal_for(output: PathLike) -> Iterator[Journal]:
-    """Open the hidden journal beside `output`. It outlasts the block only to resume from."""
-    target = Path(output).resolve()
+def journal_for(output: PathLike, part: str = "") -> Iterator[Journal]:
+    """Open the hidden journal beside `output`, or that of one `part` of the folder `output`.
+
+    It outlasts the block only to resume from.
+    """
+    target = real_path(output) / part
     path = target.with_name(f".{target.name}.unfinished")
-    target.parent.mkdir(parents=True, exist_ok=True)
+    with naming_failures(output):
+        target.parent.mkdir(parents=True, exist_ok=True)
     keep = True
     try:
         with closing(sqlite3.connect(path, timeout=1, isolation_level=None)) as database:
@@ -96,3 +102,16 @@ def journal_for(output: PathLike) -> Iterator[Journal]:
     finally:
         if not keep:
             path.unlink(missing_ok=True)
+
+
+def _key(path: Path, stamp: Stamp) -> tuple[bytes, int, int]:
+    return os.fsencode(path.absolute()), int(stamp[0]), int(stamp[1])
+
+
+def _checksum(content: bytes, key: object = None) -> bytes:
+    return zlib.crc32(content, zlib.crc32(repr(key).encode())).to_bytes(4)
+
+
+def _verified(row: tuple[bytes | None] | None, key: object = None) -> bytes | None:
+    entry = (row and row[0]) or b""
+    return entry[4:] if entry[:4] == _checksum(entry[4:], key) else None

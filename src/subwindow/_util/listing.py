@@ -1,7 +1,9 @@
 """Listing the files under a folder, past whatever in it cannot be read."""
 
+import logging
 import os
 from collections import deque
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +18,8 @@ _SYSTEM_NAMES = frozenset(
         "thumbs.db",
     }
 )
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -76,6 +80,22 @@ def list_folder(top: Path) -> Listing:
                 listing.unreadable[folder / entry.name] = str(error.strerror)
     listing.files.sort(key=lambda path: path.parts)
     return listing
+
+
+def log_unreadable(reasons: Mapping[Path, str]) -> None:
+    """Name each path that could not be read."""
+    for path, reason in reasons.items():
+        log.warning("skipped: %s cannot be read: %s", path, reason)
+
+
+def file_identity(path: Path) -> Hashable:
+    """What all the names of one file have in common."""
+    try:
+        status = path.stat()
+    except OSError:
+        return real_path(path)
+    # Some network drives do not number their files.
+    return status.st_dev, status.st_ino or real_path(path), status.st_size, status.st_mtime_ns
 
 
 def real_path(path: str | os.PathLike[str]) -> Path:

@@ -7,57 +7,68 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from subwindow._util.journal import Journal, Stamp, stamp_of
+from subwindow._util.journal import Stamp, stamp_of
 from subwindow._util.threads import run_as_job, serial_libraries, usable_cores
 
 T = TypeVar("T")
 R = TypeVar("R")
 # A file, its stamp unless the result is an old one, and the result or the reason for none.
-Outcome = tuple[Path, Stamp | None, bytes | str]
+Outcome = tuple[Path, Stamp | None, R | ValueError]
 
 JOBS_IN_FLIGHT = 256
 
 log = logging.getLogger(__name__)
 
 
+class Remembers(Protocol[R]):
+    """A `Journal`, or a view of one whose results are not bytes."""
+
+    def get(self, path: Path, stamp: Stamp) -> R | None: ...
+    def put(self, path: Path, stamp: Stamp, result: R) -> None: ...
+
+
 def ordered_map(
-    function: Callable[[T], R], items: Iterable[T], executor: Executor | None = None
+    function: Callable[[T], R],
+    items: Iterable[T],
+    executor: Executor | None = None,
+    *,
+    ahead: int = JOBS_IN_FLIGHT,
 ) -> Generator[R, None, None]:
-    """Like `Executor.map`, but reading `items` only a bounded distance ahead of the results.
+    """Like `Executor.map`, but reading `items` only so far `ahead` of the results.
 
     The default executor has a thread for each core.
     """
     job: Callable[[T], R] = partial(run_as_job, function)
     with _or_local(executor) as pool:
-        yield from _in_order(pool.submit(job, item) for item in items)
+        yield from _in_order((pool.submit(job, item) for item in items), ahead)
 
 
 def map_files(
-    work: Callable[[Path], bytes],
+    work: Callable[[Path], R],
     paths: Iterable[Path],
     executor: Executor | None = None,
-    journal: Journal | None = None,
-) -> Iterator[tuple[Path, bytes | None]]:
+    journal: Remembers[R] | None = None,
+) -> Iterator[tuple[Path, R | None]]:
     """Yield each path with the result of `work`, which `journal` remembers from run to run.
 
     A file on which `work` raises ValueError is named in the log, and its result is None.
     """
     attempt = partial(run_as_job, _attempt, work)
 
-    def start(pool: Executor, path: Path) -> Future[Outcome]:
+    def start(pool: Executor, path: Path) -> Future[Outcome[R]]:
         stamp = stamp_of(path)
         if journal is None or (result := journal.get(path, stamp)) is None:
             # Workers on a cluster have another working directory.
             return pool.submit(attempt, path, path.absolute(), stamp)
-        remembered: Future[Outcome] = Future()
+        remembered: Future[Outcome[R]] = Future()
         remembered.set_result((path, None, result))
         return remembered
 
     with _or_local(executor) as pool:
-        for path, stamp, result in _in_order(start(pool, path) for path in paths):
-            if isinstance(result, str):
+        for path, stamp, result in _in_order((start(pool, path) for path in paths), JOBS_IN_FLIGHT):
+            if isinstance(result, ValueError):
                 log.warning("skipped: %s", result)
                 yield path, None
             else:
@@ -83,12 +94,12 @@ def _or_local(executor: Executor | None) -> Iterator[Executor]:
             yield pool
 
 
-def _in_order(futures: Iterable[Future[R]]) -> Iterator[R]:
+def _in_order(futures: Iterable[Future[R]], ahead: int) -> Iterator[R]:
     waiting: deque[Future[R]] = deque()
     try:
         for future in futures:
             waiting.append(future)
-            while waiting and (len(waiting) >= JOBS_IN_FLIGHT or waiting[0].done()):
+            while waiting and (len(waiting) >= ahead or waiting[0].done()):
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
@@ -97,8 +108,9 @@ def _in_order(futures: Iterable[Future[R]]) -> Iterator[R]:
             future.cancel()
 
 
-def _attempt(work: Callable[[Path], bytes], path: Path, absolute: Path, stamp: Stamp) -> Outcome:
+def _attempt(work: Callable[[Path], R], path: Path, absolute: Path, stamp: Stamp) -> Outcome[R]:
     try:
         return path, stamp, work(absolute)
     except ValueError as error:
-        return path, stamp, str(error) if str(absolute) in str(error) else f"{absolute}: {error}"
+        is_named = str(absolute) in str(error)
+        return path, stamp, ValueError(str(error) if is_named else f"{absolute}: {error}")

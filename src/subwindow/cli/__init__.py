@@ -2,14 +2,13 @@
 
 import atexit
 import gc
-import io
 import logging
-import os
 import sys
-import warnings
 from importlib import import_module
 
-from cyclopts import App
+from cyclopts import App, CycloptsError
+
+from subwindow.cli.terminal import terminal
 
 HELP = """The provably best bounding box, by Efficient Subwindow Search.
 
@@ -19,43 +18,58 @@ subwindow train labelled/ -o model.safetensors
 subwindow detect model.safetensors photos/ --pictures boxed/
 ```
 """
-# Each has a module and a function of its name, but for Python's own `eval`.
-COMMANDS = "demo", "box", "train", "detect", "eval", "index", "find", "ess"
+# Each command's module has its name, and this function.
+COMMANDS = {
+    "demo": "demo",
+    "box": "box",
+    "train": "train",
+    "detect": "detect",
+    "eval": "evaluate",
+    "index": "index",
+    "find": "find",
+    "ess": "ess",
+}
+
+log = logging.getLogger(__name__)
 
 
 def main(arguments: list[str] | None = None) -> int:
     """Run one command, and return the exit status. A command may return a status of its own."""
     if arguments is None:
-        # Collections while Numba loads, and at exit, would be a fifth of a short run.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        _tune_process()
         arguments = sys.argv[1:]
-    logging.basicConfig(format="%(message)s", force=True)
-    logging.getLogger("subwindow").setLevel(logging.INFO)
-    # Pillow warns of large photographs and odd EXIF, both of which the image reader handles.
-    warnings.filterwarnings("ignore", module=r"PIL\.")
-    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        status = _app(arguments)(arguments)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except (ValueError, OSError, ImportError, MemoryError) as error:
-        print(f"error: {_sentence(error)}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    with terminal():
+        try:
+            status = _app(arguments)(arguments, print_error=False, exit_on_error=False)
+            sys.stdout.flush()
+        except CycloptsError as error:
+            log.error("error: %s", error)
+            return 2
+        except BrokenPipeError:
+            return 141
+        except (ValueError, OSError, ImportError, MemoryError) as error:
+            log.error("error: %s", _sentence(error))
+            return 1
+        except KeyboardInterrupt:
+            return 130
     return int(status or 0)
+
+
+def _tune_process() -> None:
+    """Settings that only the owner of a process may choose."""
+    # Collections while Numba loads, and at exit, would be a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # glibc returns each image-sized buffer to the system, and faults in a new one, unless it has
+    # once freed a larger one.
+    bytes(30 * 2**20)
 
 
 def _app(arguments: list[str]) -> App:
     app = App(name="subwindow", help=HELP, result_action="return_value")
     named = [name for name in arguments[:1] if name in COMMANDS]
     for place, name in enumerate(named or COMMANDS):
-        function = getattr(import_module(f"subwindow.cli.{name}"), name.replace("eval", "evaluate"))
+        function = getattr(import_module(f"subwindow.cli.{name}"), COMMANDS[name])
         app.command(function, name=name, sort_key=place)
     return app
 

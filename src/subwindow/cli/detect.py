@@ -1,15 +1,10 @@
 """`subwindow detect`: find and count a model's objects in images."""
 
-import os
-from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
-from subwindow._util.files import refuse_overwrite
-from subwindow._util.progress import track
 from subwindow.cli.options import Flag
 from subwindow.cli.output import BoxPrinter
-from subwindow.images import find_images
 
 
 def detect(
@@ -29,7 +24,8 @@ def detect(
 ) -> int:
     """Find a model's objects in images, and print their boxes.
 
-    The exit status is 1 if an image could not be read; the rest are done.
+    An interrupted run resumes. The exit status is 1 if something could not be read or written;
+    the rest is done.
 
     ```
     subwindow detect raccoon.safetensors photo.jpg
@@ -50,7 +46,7 @@ def detect(
     pictures
         Draw the boxes on copies of the images, in this folder.
     counts
-        Write this CSV file of counts per image, in place of the table. An interrupted run resumes.
+        Write this CSV file of counts per image, in place of the table.
     coco
         Write this file of COCO results.
     coco_ids
@@ -63,51 +59,37 @@ def detect(
         The address of a Dask scheduler, whose workers see the images at the same paths.
     """
     from subwindow._util.cluster import connect
-    from subwindow._util.journal import journal_for
-    from subwindow._util.parallel import ordered_map
-    from subwindow.collection.batch import ImageResult, common_folder, detect_images
-    from subwindow.collection.counting import counts_table
-    from subwindow.datasets import coco_results, yolo_labels
+    from subwindow.collection.coco import CocoResults
+    from subwindow.collection.counting import CountsTable
+    from subwindow.collection.pictures import PictureFolder
+    from subwindow.collection.results import ImageResult
+    from subwindow.collection.run import write_outputs
+    from subwindow.collection.yolo import YoloLabels
     from subwindow.detector import Detector
-    from subwindow.report.annotated import AnnotatedPictures
+    from subwindow.report.annotated import annotated_jpeg
 
-    detector = Detector.load(model)
-    root, classes = common_folder(paths), detector.classes
-    drawn = pictures and AnnotatedPictures(pictures, root)
-    images = drawn.without_own(find_images(paths)) if drawn else list(find_images(paths))
-    if not images:
-        raise ValueError(f"there are no images in {', '.join(map(str, paths))}")
-    for output in filter(None, [counts, coco]):
-        refuse_overwrite(output, filter(None, [model, coco_ids, *images]))
-    if counts and counts == coco:
-        raise ValueError(f"--counts and --coco both name {counts}; give each its own file")
+    if coco_ids and not coco:
+        raise ValueError("--coco-ids gives the ids for --coco; add --coco FILE")
+    detector, printer = Detector.load(model), BoxPrinter(json)
+    outputs = [
+        pictures and PictureFolder(pictures, partial(annotated_jpeg, detector.classes)),
+        yolo and YoloLabels(yolo, detector.classes, overwrite),
+        coco and CocoResults(coco, detector.classes, coco_ids, overwrite),
+        counts and CountsTable(counts, detector.classes, overwrite),
+    ]
 
-    with ExitStack() as stack:
-        enter = stack.enter_context
-        executor = enter(connect(scheduler))
-        journal = enter(journal_for(counts)) if counts else None
-        count = counts and enter(counts_table(counts, classes, root, overwrite=overwrite))
-        detected = detect_images(
-            detector, images, min_confidence=min_confidence, executor=executor, journal=journal
+    def show(result: ImageResult) -> None:
+        if result.path and (found := result.found) is not None and (json or not counts):
+            printer.print(result.path, found.xyxy, found.confidence, found.label)
+
+    with connect(scheduler) as executor:
+        is_complete = write_outputs(
+            detector,
+            paths,
+            [output for output in outputs if output],
+            min_confidence=min_confidence,
+            executor=executor,
+            sources=filter(None, [model, coco_ids]),
+            show=show,
         )
-        results: Iterable[ImageResult] = enter(closing(detected))
-        if drawn:
-            results = enter(closing(ordered_map(drawn.draw, results)))
-        writers = []
-        if coco:
-            writers.append(enter(coco_results(coco, classes, ids=coco_ids, overwrite=overwrite)))
-        if yolo:
-            writers.append(enter(yolo_labels(yolo, classes, overwrite=overwrite)))
-
-        printer, status = BoxPrinter(json), 0
-        for result in track(results, "Detecting", len(images)):
-            if count:
-                count(result)
-            if (found := result.found) is None:
-                status = 1
-                continue
-            if json or not counts:
-                printer.print(result.path, found.xyxy, found.confidence, found.label)
-            for write in writers:
-                write(os.path.relpath(result.path, root), result.size, found)
-    return status
+    return 0 if is_complete else 1

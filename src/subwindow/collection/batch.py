@@ -1,51 +1,39 @@
 """A detector run over many images."""
 
-import json
+import logging
 import os
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from datetime import datetime
-from functools import partial
+from copy import copy
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PIL import ExifTags, Image
+from numpy.typing import NDArray
 
 from subwindow._util.files import PathLike
 from subwindow._util.journal import Journal
-from subwindow._util.parallel import map_files
-from subwindow.boxes import Detections, as_boxes, check_confidence
-from subwindow.images import find_images, image_size, open_image
+from subwindow._util.parallel import map_files, ordered_map
+from subwindow._util.threads import usable_cores
+from subwindow.boxes import Detections, check_confidence
+from subwindow.collection.results import ImageResult, ResultJournal, Status
+from subwindow.images import ImageLike, IntensityRangeError, find_images, load_image
+from subwindow.images.folders import ImageFiles
 
 if TYPE_CHECKING:
     from subwindow.detector import Detector
 
+# From an image as the model sees it, and what was found there, to the bytes of a picture file.
+Draw = Callable[[NDArray[np.uint8], Detections], bytes]
 
-@dataclass(frozen=True)
-class ImageResult:
-    """What a detector made of one file.
-
-    Attributes
-    ----------
-    path : Path
-    found : Detections or None
-        None if the file could not be read.
-    size : (width, height)
-    taken : datetime or None
-        The camera's clock, from EXIF.
-    """
-
-    path: Path
-    found: Detections | None = None
-    size: tuple[int, int] = (0, 0)
-    taken: datetime | None = None
+log = logging.getLogger(__name__)
 
 
 def detect_images(
     detector: "Detector",
-    paths: PathLike | Iterable[PathLike],
+    paths: ImageLike | Iterable[ImageLike],
     *,
     min_confidence: float | None = None,
     executor: Executor | None = None,
@@ -58,48 +46,93 @@ def detect_images(
     Parameters
     ----------
     detector : Detector
-    paths : path or iterable of paths
-        Image files, and folders to walk.
+    paths : path, image, or iterable of them
+        Image files, folders to walk, arrays and PIL images. A file is done once, however many
+        paths lead to it. A path that is absent or holds no image raises ValueError.
     min_confidence : float, optional
         By default the detector's own threshold.
     executor : concurrent.futures.Executor, optional
         Where to do the work; by default a thread for each core.
     journal : Journal, optional
-        Where to keep results, so that an interrupted run can resume.
+        Where to keep the results of files, so that an interrupted run can resume.
     """
-    if min_confidence is not None:
-        check_confidence(min_confidence)
-    if journal is not None:
-        journal.start(f"{detector.fingerprint} {min_confidence}".encode())
-    work = partial(_detect_file, detector, min_confidence)
-    records = map_files(work, find_images(paths), executor, journal)
-    return (_decode(path, record) if record else ImageResult(path) for path, record in records)
+    batch = Batch(detector, min_confidence)
+    memory = None if journal is None else batch.resume(journal)
+
+    def results(are_paths: bool, images: Any) -> Iterator[ImageResult]:
+        if are_paths:
+            return batch.of_files(find_images(images), executor, memory)
+        return batch.of_images(images, executor)
+
+    listed: Any = paths
+    if _is_path(paths) or isinstance(paths, ImageFiles):
+        runs: Iterable[Iterator[ImageResult]] = [results(True, paths)]
+    elif not isinstance(paths, Iterable) or getattr(paths, "ndim", None) in (2, 3):
+        runs = [results(False, [paths])]
+    else:
+        runs = (results(*run) for run in groupby(listed, _is_path))
+    return (result for run in runs for result in run)
 
 
-def common_folder(paths: Iterable[PathLike]) -> str:
-    """The deepest folder that holds all these files and folders; outputs name images from it."""
-    folders = (path if path.is_dir() else path.parent for path in map(Path, paths))
-    return os.path.commonpath([os.path.abspath(folder) for folder in folders] or [os.curdir])  # noqa: PTH100
+@dataclass(frozen=True)
+class Batch:
+    """What is done to each image. It travels to the workers, once."""
+
+    detector: "Detector"
+    min_confidence: float | None = None
+    draw: Draw | None = None
+
+    def __post_init__(self) -> None:
+        if self.min_confidence is not None:
+            check_confidence(self.min_confidence)
+
+    def resume(
+        self, journal: Journal, picture_path: Callable[[Path], Path] | None = None
+    ) -> ResultJournal:
+        """The journal's results, if they are of this model and threshold."""
+        journal.start(f"{self.detector.fingerprint} {self.min_confidence}".encode())
+        return ResultJournal(journal, picture_path)
+
+    def of_files(
+        self, paths: Iterable[Path], executor: Executor | None, journal: ResultJournal | None
+    ) -> Generator[ImageResult, None, None]:
+        """The result of each file, which is opened once."""
+        for path, result in map_files(self._of_file, paths, executor, journal):
+            if result is None:
+                result = ImageResult(status="unreadable")
+            yield _logged(replace(result, path=path), path)
+
+    def of_images(
+        self, images: Iterable[ImageLike], executor: Executor | None
+    ) -> Iterator[ImageResult]:
+        """The result of each image in memory. Only a few are held at a time."""
+        copies = map(copy, images)  # A reader of video may decode every frame into one buffer.
+        results = ordered_map(self._of_image, copies, executor, ahead=4 * usable_cores())
+        return (_logged(result, f"image {place}") for place, result in enumerate(results))
+
+    def _of_file(self, path: Path) -> ImageResult:
+        image = load_image(path)
+        return replace(self._of_image(image, image.size), taken=image.taken)
+
+    def _of_image(self, image: ImageLike, size: tuple[int, int] | None = None) -> ImageResult:
+        found = None
+        try:
+            size = size or self.detector.read(image).shape[1::-1]
+            found = self.detector.detect(image, min_confidence=self.min_confidence)
+            picture = self.draw(self.detector.read(image), found) if self.draw else None
+        except IntensityRangeError as error:
+            return ImageResult(size=size or (0, 0), status="out of range", problem=str(error))
+        except ValueError as error:
+            status: Status = "unreadable" if found is None else "ok"
+            return ImageResult(None, found, size or (0, 0), status=status, problem=str(error))
+        return ImageResult(None, found, size, picture=picture)
 
 
-def _detect_file(detector: "Detector", min_confidence: float | None, path: Path) -> bytes:
-    found = detector.detect(path, min_confidence=min_confidence)
-    columns = [column.tolist() for column in (found.xyxy, found.confidence, found.label)]
-    return json.dumps([*columns, image_size(path), _time_taken(path)]).encode()
+def _is_path(image: object) -> bool:
+    return isinstance(image, str | os.PathLike)
 
 
-def _decode(path: Path, record: bytes) -> ImageResult:
-    xyxy, confidence, label, size, taken = json.loads(record)
-    found = Detections(as_boxes(xyxy), np.array(confidence), np.array(label, str))
-    return ImageResult(path, found, tuple(size), taken and datetime.fromisoformat(taken))
-
-
-def _time_taken(path: Path) -> str | None:
-    try:
-        with open_image(path) as picture:
-            exif = Image.Image.getexif(picture)  # PNG's own method would decode every pixel.
-            original = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
-        text = str(original or exif.get(ExifTags.Base.DateTime)).strip("\0 ")
-        return datetime.strptime(text, "%Y:%m:%d %H:%M:%S").isoformat()
-    except ValueError:  # No time, or the zeros of a clock that was never set.
-        return None
+def _logged(result: ImageResult, name: PathLike) -> ImageResult:
+    if result.problem:
+        log.warning("skipped: %s: %s", name, result.problem)
+    return result

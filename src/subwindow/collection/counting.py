@@ -2,18 +2,19 @@
 
 import csv
 import logging
-import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-from subwindow._util.files import PathLike, refuse_overwrite, replacing
-from subwindow._util.journal import journal_for
-from subwindow.collection.batch import ImageResult, common_folder, detect_images
-from subwindow.images import find_images
+from subwindow._util.files import PathLike, appending
+from subwindow.collection.output import Output, Write
+from subwindow.collection.results import ImageResult
+from subwindow.collection.run import write_outputs
 
 if TYPE_CHECKING:
     from subwindow.detector import Detector
@@ -34,58 +35,57 @@ def count_objects(
 ) -> None:
     """Write a CSV row for each image: relative path, EXIF time, a count per class, and status.
 
-    An image without objects has zeros, and an unreadable one blanks. If the run is interrupted,
-    the next call with the same detector and `output` resumes it.
+    An image without objects has zeros, and one whose status is not "ok" has blanks. If the run is
+    interrupted, the next call with the same detector and `output` resumes it.
 
     Parameters
     ----------
-    detector, paths, min_confidence, executor
+    detector, min_confidence, executor
         As in `detect_images`.
+    paths : path or iterable of paths
+        Image files, and folders to walk.
     output : path
     overwrite : bool
         Whether to replace a file that is not a table of counts.
     """
-    paths = find_images(paths)
-    refuse_overwrite(output, paths)
-    with (
-        journal_for(output) as journal,
-        counts_table(
-            output, detector.classes, common_folder(paths.named), overwrite=overwrite
-        ) as write,
-    ):
-        for result in detect_images(
-            detector, paths, min_confidence=min_confidence, executor=executor, journal=journal
-        ):
-            write(result)
+    table = CountsTable(Path(output), detector.classes, overwrite)
+    write_outputs(detector, paths, [table], min_confidence=min_confidence, executor=executor)
 
 
-@contextmanager
-def counts_table(
-    path: PathLike, classes: Sequence[str], root: PathLike, *, overwrite: bool = False
-) -> Iterator[Callable[[ImageResult], None]]:
-    """Yield ``write(result)``, which adds a row. The file is written when the block completes."""
-    if Path(path).is_dir() or (Path(path).exists() and not overwrite and not _holds_counts(path)):
-        raise FileExistsError(f"{path} is not a table of counts; choose another name for it")
-    rows = [["path", "time", *(_as_text(name, "'") for name in classes), "status"]]
-    totals: Counter[str] = Counter()
+@dataclass(frozen=True)
+class CountsTable(Output):
+    """A CSV row for each image. Any other table is replaced only with `overwrite`."""
 
-    def write(result: ImageResult) -> None:
-        name = _as_text(Path(os.path.relpath(result.path, root)).as_posix(), "./")
-        if result.found is None:
-            rows.append([name, "", *[""] * len(classes), "unreadable"])
-        else:
-            counts = Counter(result.found.label.tolist())
+    classes: Sequence[str]
+    overwrite: bool = False
+
+    title = "the counts"
+
+    def check(self, names: Sequence[PurePath]) -> None:
+        if not self.overwrite and self.path.is_file() and not _holds_counts(self.path):
+            raise FileExistsError(
+                f"{self.path} is not a table of counts; choose another name for it"
+            )
+
+    @contextmanager
+    def writing(self) -> Iterator[Write]:
+        totals: Counter[str] = Counter()
+        statuses: Counter[str] = Counter()
+
+        def write(name: PurePath, result: ImageResult) -> None:
+            counts = Counter([] if result.found is None else result.found.label.tolist())
+            cells = [counts[each] if result.status == "ok" else "" for each in self.classes]
+            table.writerow([_as_text(name.as_posix(), "./"), result.taken, *cells, result.status])
             totals.update(counts)
-            rows.append([name, str(result.taken or ""), *(str(counts[c]) for c in classes), "ok"])
+            statuses[result.status] += 1
 
-    yield write
-    with (
-        replacing(path) as draft,
-        draft.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
-    ):
-        csv.writer(file).writerows(rows)
-    summary = ", ".join(f"{totals[name]} {name}" for name in classes)
-    log.info("%s lists %d images, with %s", path, len(rows) - 1, summary)
+        with appending(self.path) as append:
+            table = csv.writer(SimpleNamespace(write=append))
+            table.writerow(["path", "time", *(_as_text(c, "'") for c in self.classes), "status"])
+            yield write
+        found = ", ".join(f"{totals[name]} {name}" for name in self.classes)
+        failed = "".join(f"; {n} {status}" for status, n in statuses.items() if status != "ok")
+        log.info("%s lists %d images, with %s%s", self.path, statuses.total(), found, failed)
 
 
 def _as_text(cell: str, guard: str) -> str:
@@ -93,8 +93,8 @@ def _as_text(cell: str, guard: str) -> str:
     return guard + cell if cell.startswith(FORMULA_STARTS) else cell
 
 
-def _holds_counts(path: PathLike) -> bool:
+def _holds_counts(path: Path) -> bool:
     """Whether a file is empty or has our columns, and none that its owner added after them."""
-    with Path(path).open("rb") as file:
+    with path.open("rb") as file:
         header = file.readline(2**16).rstrip()
     return not header or (header.startswith(b"path,time,") and header.endswith(b",status"))

@@ -5,12 +5,19 @@ import os
 import stat
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from subwindow._util.files import PathLike
-from subwindow._util.listing import Listing, is_junk, list_folder, real_path
+from subwindow._util.files import PathLike, as_paths
+from subwindow._util.listing import (
+    Listing,
+    file_identity,
+    is_junk,
+    list_folder,
+    log_unreadable,
+    real_path,
+)
 from subwindow.images.pixels import image_size
 
 # HEIC cannot be read, but is listed so that a phone's photographs are named and not passed over.
@@ -39,8 +46,8 @@ class ImageFiles:
     """
 
     named: list[Path]
-    paths: list[Path] = field(default_factory=list)
-    unreadable: list[Path] = field(default_factory=list)
+    paths: list[Path]
+    unreadable: list[Path]
 
     def __iter__(self) -> Iterator[Path]:
         return iter(self.paths)
@@ -76,7 +83,7 @@ def find_images(paths: PathLike | Iterable[PathLike]) -> ImageFiles:
     """
     if isinstance(paths, ImageFiles):
         return paths
-    named = list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    named = as_paths(paths)
     if not named:
         raise ValueError("no images were named")
     unreadable: dict[Path, str] = {}
@@ -87,8 +94,7 @@ def find_images(paths: PathLike | Iterable[PathLike]) -> ImageFiles:
     passed_over.update({"repeated": len(images) - len(distinct), _DRAWN: len(distinct) - len(kept)})
     if not kept:
         raise _no_images(named[0], passed_over)
-    for path, reason in unreadable.items():
-        log.warning("skipped: %s cannot be read: %s", path, reason)
+    log_unreadable(unreadable)
     if passed_over.total():
         log.warning("passed over: %s", _by_kind(passed_over))
     return ImageFiles(named, kept, list(unreadable))
@@ -150,19 +156,10 @@ def _each_once(paths: list[Path]) -> list[Path]:
 
     chosen: dict[Hashable, int] = {}
     for place, path in enumerate(paths):
-        first = chosen.setdefault(identity := _identity(path), place)
+        first = chosen.setdefault(identity := file_identity(path), place)
         if first != place and is_linked(paths[first]) and not is_linked(path):
             chosen[identity] = place
     return [paths[place] for place in sorted(chosen.values())]
-
-
-def _identity(path: Path) -> Hashable:
-    try:
-        status = path.stat()
-    except OSError:
-        return real_path(path)
-    # Some network drives do not number their files.
-    return status.st_dev, status.st_ino or real_path(path), status.st_size, status.st_mtime_ns
 
 
 def _no_images(path: Path, others: Counter[str]) -> ValueError:

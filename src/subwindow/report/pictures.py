@@ -1,23 +1,26 @@
 """Boxes and maps drawn on photographs."""
 
+import colorsys
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image, ImageDraw, PngImagePlugin
+from PIL import Image, ImageColor, ImageDraw, PngImagePlugin
 
-from subwindow._util.files import PathLike, replacing
-from subwindow.boxes import Detections, area, as_boxes
+from subwindow._util.files import PathLike, write_bytes
+from subwindow.boxes import Detections, Floats, area, as_boxes
 from subwindow.images.folders import DRAWN_MARK
-from subwindow.report.fonts import legible
+from subwindow.report.captions import Rgb, draw_captions
 
 Color = tuple[int, int, int] | str
 Picture = NDArray[np.uint8] | Image.Image
 
 RED = (230, 30, 40)
 BLUE = (20, 110, 255)
+_MAX_JPEG_SIDE = 65_500
 # Dark blue through green to yellow: brightness rises steadily, and red boxes stand out on it.
 _HEAT = np.array([(20, 10, 70), (55, 85, 140), (30, 145, 140), (100, 200, 90), (255, 235, 40)])
 
@@ -25,28 +28,26 @@ _HEAT = np.array([(20, 10, 70), (55, 85, 140), (30, 145, 140), (100, 200, 90), (
 def draw_boxes(
     rgb: Picture, xyxy: ArrayLike, captions: Sequence[str] | None = None, color: Color = RED
 ) -> Image.Image:
-    """Draw boxes, each with an optional caption, on a copy of a picture."""
-    picture = _as_picture(rgb)
+    """Draw boxes on a copy of a picture, each with an optional caption.
+
+    A caption is left out where it would hide an object or an earlier caption.
+    """
     boxes = as_boxes(xyxy)
-    if not len(boxes):
-        return picture
-    # Strokes grow with the picture, but must not bury small objects.
-    typical_side = float(np.sqrt(np.median(area(boxes))))
-    stroke = max(1, round(min(max(picture.size) / 240, typical_side / 14)))
-    letters = max(11, round(min(max(picture.size) / 42, typical_side / 4)))
-    draw = ImageDraw.Draw(picture)
-    corners = boxes.round().astype(int).tolist()
-    for x0, y0, x1, y1 in corners:
-        draw.rectangle((x0, y0, max(x0, x1 - 1), max(y0, y1 - 1)), outline=color, width=stroke)
-    if captions is not None:
-        # Last to first, so that the best box's caption lies on top.
-        for (x0, y0, _, _), caption in zip(corners[::-1], captions[::-1], strict=True):
-            text, font = legible(str(caption), letters)
-            width, height = font.getlength(text) + 6, round(letters * 1.3)
-            left, top = max(0, min(x0, picture.width - width)), max(0, y0 - height)
-            draw.rectangle((left, top, left + width, top + height), fill=color)
-            draw.text((left + 3, top + height / 2), text, "white", font, anchor="lm")
-    return picture
+    ink = ImageColor.getrgb(color) if isinstance(color, str) else tuple(color)
+    return _draw(rgb, boxes, captions, [ink] * len(boxes))
+
+
+def draw_detections(rgb: Picture, found: Detections, classes: Sequence[str]) -> Image.Image:
+    """Draw captioned detections on a copy of a picture, each of the classes in its own colour."""
+    colors = [class_color(classes.index(label)) for label in found.label]
+    return _draw(rgb, found.xyxy, captions_of(found), colors)
+
+
+def class_color(index: int) -> Rgb:
+    """Red for the first class. Each turn by the golden angle lands far from all the hues before."""
+    hue, saturation, value = colorsys.rgb_to_hsv(*RED)
+    rgb = colorsys.hsv_to_rgb((hue + index * 0.381966) % 1, saturation, value)
+    return tuple(map(round, rgb))
 
 
 def captions_of(found: Detections) -> list[str]:
@@ -79,13 +80,19 @@ def draw_map(
 
 
 def save_picture(picture: Image.Image, path: PathLike) -> None:
-    """Write a picture atomically, in the format that the suffix of `path` names.
-
-    It is marked as ours, so that no later run takes it for one of the user's images.
-    """
+    """Write a picture atomically, in the format that the suffix of `path` names."""
     kind = Image.registered_extensions().get(Path(path).suffix.lower())
     if kind not in Image.SAVE:
         raise ValueError(f"{path} does not name a picture format; end it in .png or .jpg")
+    write_bytes(path, encode_picture(picture, kind))
+
+
+def encode_picture(picture: Image.Image, kind: str) -> bytes:
+    """A picture file's bytes, marked so that no later run takes it for a user's image."""
+    if kind == "JPEG" and max(picture.size) > _MAX_JPEG_SIDE:
+        raise ValueError(
+            f"its picture would be over JPEG's limit of {_MAX_JPEG_SIDE:,} pixels a side"
+        )
     text = PngImagePlugin.PngInfo()
     text.add_text("Comment", DRAWN_MARK)
     options: dict[str, dict[str, Any]] = {
@@ -94,8 +101,28 @@ def save_picture(picture: Image.Image, path: PathLike) -> None:
         "PNG": {"pnginfo": text},
         "TIFF": {"description": DRAWN_MARK.decode()},
     }
-    with replacing(path) as draft:
-        picture.save(draft, kind, **options.get(kind, {}))
+    picture.save(file := BytesIO(), kind, **options.get(kind, {}))
+    return file.getvalue()
+
+
+def _draw(
+    rgb: Picture, xyxy: Floats, captions: Sequence[str] | None, colors: Sequence[Rgb]
+) -> Image.Image:
+    picture, boxes = _as_picture(rgb), xyxy.round()
+    if captions is not None and len(captions) != len(boxes):
+        raise ValueError(f"there are {len(captions)} captions for {len(boxes)} boxes")
+    if not len(boxes):
+        return picture
+    # Strokes and letters grow with the picture, but must not bury small objects.
+    sides = np.sqrt(area(boxes))
+    strokes = np.minimum(max(picture.size) / 240, sides / 14).round().clip(1).astype(int).tolist()
+    letters = max(11, round(min(max(picture.size) / 42, float(np.median(sides)) / 4)))
+    draw = ImageDraw.Draw(picture)
+    for (x0, y0, x1, y1), color, stroke in zip(boxes.tolist(), colors, strokes, strict=True):
+        draw.rectangle((x0, y0, max(x0, x1 - 1), max(y0, y1 - 1)), outline=color, width=stroke)
+    if captions is not None:
+        draw_captions(picture, boxes, captions, colors, letters)
+    return picture
 
 
 def _as_picture(rgb: Picture) -> Image.Image:
