@@ -24,7 +24,7 @@ def to_supervision(found: sw.Detections, classes: tuple[str, ...]) -> sv.Detecti
 
 def main(model: str, photo: str, output: str) -> None:
     detector = sw.Detector.load(model)
-    pixels = sw.read_image(photo)  # upright, as the boxes are
+    pixels = detector.read(photo)  # upright, as the boxes are, and in the model's range
     detections = to_supervision(detector.detect(photo), detector.classes)
 
     height, width, _ = pixels.shape

@@ -61,7 +61,7 @@ def _tune_process() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     # glibc returns each image-sized buffer to the system, and faults in a new one, unless it has
-    # once freed a larger one.
+    # once freed a larger one. That would be a seventh of the time of SIFT detection.
     bytes(30 * 2**20)
 
 

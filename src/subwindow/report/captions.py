@@ -12,6 +12,7 @@ Rgb = tuple[int, ...]
 
 MAX_HIDDEN = 0.25  # of any box, by all the captions together
 MAX_CAPTIONS = 1000  # Each is tried against every box.
+_DETOUR = 0.05  # The next place is better only if it hides this much less of a box.
 _MARGIN = 2
 
 
@@ -35,7 +36,8 @@ def draw_captions(
         is_free = (hidden + hides <= MAX_HIDDEN).all(axis=1) & ~inside(places, placed).any(axis=1)
         if not is_free.any():
             continue
-        best = np.where(is_free, hides.sum(axis=1), np.inf).argmin()
+        cost = hides.sum(axis=1) + _DETOUR * np.arange(len(places))
+        best = np.where(is_free, cost, np.inf).argmin()
         hidden, placed = hidden + hides[best], np.vstack([placed, places[best]])
         left, top, right, bottom = places[best].tolist()
         draw.rectangle((left, top, right - 1, bottom - 1), fill=colors[i])
@@ -43,10 +45,18 @@ def draw_captions(
 
 
 def _places_around(box: Floats, size: tuple[int, int], bounds: tuple[int, int]) -> Floats:
-    """Where a caption may go, the usual place first: above, below and beside its box."""
+    """Where a caption may go, the plainest place first: above, in, below and beside its box."""
     (x0, y0, x1, y1), (width, height) = box, size
-    corners = [(x, y) for y in (y0 - height, y1) for x in (x0, x1 - width)]
-    corners += [(x1, y0), (x0 - width, y0), (x0, y0)]
+    above, right = y0 - height, x1 - width
+    corners = [
+        (x0, above),
+        (x0, y0),
+        (x0, y1),
+        (right, above),
+        (right, y1),
+        (x1, y0),
+        (x0 - width, y0),
+    ]
     moved_in = np.clip(corners, 0, np.maximum(np.subtract(bounds, size), 0))
     return np.hstack([moved_in, moved_in + size])
 
