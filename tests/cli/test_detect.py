@@ -72,6 +72,7 @@ def test_earlier_pictures_are_replaced_and_are_not_taken_for_images(run):
         "--counts both --coco both",
         "--counts mine --overwrite",
         "--yolo model",
+        "--counts c.csv --pictures model/boxed",
         "--coco-ids model",
         "gone.jpg --counts c.csv",
         "--min-confidence 50 --yolo labels",

@@ -141,6 +141,7 @@ def test_a_picture_that_cannot_be_written_is_named_and_the_rest_are_done(caplog)
     Image.new("L", (66_000, 2)).save("in/wide.png")
     write_squares(Path(f"in/{'n' * 250}.png"), 1)
     Path("out/p/2.png.jpg").mkdir(parents=True)
+    interrupt(ALL, after=6)
     assert not run(ALL)
     assert Path("out/c.csv").read_text().count(",ok") == 7
     assert sum(path.suffix == ".jpg" for path in written()) == 4

@@ -32,15 +32,15 @@ class Listing:
         Sorted. A link to nothing is among them, so that reading it reports it.
     unreadable : dict
         The reason, for each closed folder, endless link, pipe and device.
-    loops : list of Path
-        Links to a folder that holds them.
+    repeats : list of Path
+        Links to a folder that is listed already, or that holds them.
     junk : list of Path
         Hidden and system files and folders.
     """
 
     files: list[Path] = field(default_factory=list)
     unreadable: dict[Path, str] = field(default_factory=dict)
-    loops: list[Path] = field(default_factory=list)
+    repeats: list[Path] = field(default_factory=list)
     junk: list[Path] = field(default_factory=list)
 
 
@@ -55,7 +55,7 @@ def list_folder(top: Path) -> Listing:
             pending.appendleft(path)
         elif entry.is_dir():
             is_loop = real_path(path.parent).is_relative_to(real_path(path))
-            (listing.loops if is_loop else pending).append(path)
+            (listing.repeats if is_loop else pending).append(path)
         elif entry.is_file() or not path.exists():
             listing.files.append(path)
         else:
@@ -64,6 +64,7 @@ def list_folder(top: Path) -> Listing:
     while pending:
         folder = pending.popleft()
         if (real := real_path(folder)) in seen:
+            listing.repeats.append(folder)
             continue
         seen.add(real)
         try:

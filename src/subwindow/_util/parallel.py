@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from subwindow._util.files import PathLike
 from subwindow._util.journal import Stamp, stamp_of
 from subwindow._util.threads import run_as_job, serial_libraries, usable_cores
 
@@ -69,12 +70,18 @@ def map_files(
     with _or_local(executor) as pool:
         for path, stamp, result in _in_order((start(pool, path) for path in paths), JOBS_IN_FLIGHT):
             if isinstance(result, ValueError):
-                log.warning("skipped: %s", result)
+                log_skipped(path, str(result))
                 yield path, None
             else:
                 if journal is not None and stamp is not None:
                     journal.put(path, stamp, result)
                 yield path, result
+
+
+def log_skipped(name: PathLike, reason: str) -> None:
+    """Say why a file was not done, and name it unless the reason does."""
+    is_named = str(Path(name).absolute()) in reason
+    log.warning("skipped: %s", reason if is_named else f"{name}: {reason}")
 
 
 def keep_buffers() -> None:
@@ -112,5 +119,4 @@ def _attempt(work: Callable[[Path], R], path: Path, absolute: Path, stamp: Stamp
     try:
         return path, stamp, work(absolute)
     except ValueError as error:
-        is_named = str(absolute) in str(error)
-        return path, stamp, ValueError(str(error) if is_named else f"{absolute}: {error}")
+        return path, stamp, ValueError(str(error))  # Without the frames, which hold the pixels.

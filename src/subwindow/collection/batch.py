@@ -1,6 +1,5 @@
 """A detector run over many images."""
 
-import logging
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 
 from subwindow._util.files import PathLike
 from subwindow._util.journal import Journal
-from subwindow._util.parallel import map_files, ordered_map
+from subwindow._util.parallel import log_skipped, map_files, ordered_map
 from subwindow._util.threads import usable_cores
 from subwindow.boxes import Detections, check_confidence
 from subwindow.collection.results import ImageResult, ResultJournal, Status
@@ -27,8 +26,6 @@ if TYPE_CHECKING:
 
 # From an image as the model sees it, and what was found there, to the bytes of a picture file.
 Draw = Callable[[NDArray[np.uint8], Detections], bytes]
-
-log = logging.getLogger(__name__)
 
 
 def detect_images(
@@ -134,5 +131,5 @@ def _is_path(image: object) -> bool:
 
 def _logged(result: ImageResult, name: PathLike) -> ImageResult:
     if result.problem:
-        log.warning("skipped: %s: %s", name, result.problem)
+        log_skipped(name, result.problem)
     return result

@@ -56,8 +56,8 @@ def check_outputs(
     files: dict[str, Path] = {}
     taken: dict[str, str] = {}
     for output in outputs:
-        if output.path.exists() and output.path.is_dir() != output.is_folder:
-            kind = "folder" if output.is_folder else "file"
+        kind, is_kind = ("folder", Path.is_dir) if output.is_folder else ("file", Path.is_file)
+        if output.path.exists() and not is_kind(output.path):
             raise ValueError(f"{output.path} is not a {kind}; name a {kind} for {output.title}")
         place = real_path(output.path)
         for purpose, path in output.files(names).items():
@@ -65,9 +65,10 @@ def check_outputs(
             key = portable_name(place / path.relative_to(output.path))
             if (other := taken.setdefault(key, purpose)) != purpose:
                 raise ValueError(f"{other} and {purpose} would share the file {path}; rename one")
-    for folder in {folder for parent in set(map(os.path.dirname, taken)) for folder in _up(parent)}:
-        if purpose := taken.get(folder, ""):
-            raise ValueError(f"{files[purpose]} would be both {purpose} and a folder; rename one")
+    parents = map(PurePath, set(map(os.path.dirname, taken)))
+    folders = {str(folder) for parent in parents for folder in (parent, *parent.parents)}
+    if both := sorted(taken[key] for key in taken.keys() & folders):
+        raise ValueError(f"{files[both[0]]} would be both {both[0]} and a folder; rename one")
     refuse_overwrite(files.values(), inputs)
     for output in outputs:
         output.check(names)
@@ -84,7 +85,3 @@ def refuse_sharing(what: str, images: Iterable[tuple[PurePath, Hashable]]) -> No
 def portable_name(path: Path) -> str:
     """A path as macOS or Windows compares it: in any letter case, however accents are composed."""
     return unicodedata.normalize("NFC", str(path)).casefold()
-
-
-def _up(folder: str) -> list[str]:
-    return [folder, *map(str, PurePath(folder).parents)]

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from tempfile import TemporaryFile
 
-from subwindow._util.files import write_bytes
+from subwindow._util.files import naming_failures, write_bytes
 from subwindow.collection.batch import Draw
 from subwindow.collection.output import Output, Write
 from subwindow.collection.results import ImageResult
@@ -41,4 +42,7 @@ class PictureFolder(Output):
             if result.picture:
                 write_bytes(self.file_of(name), result.picture)
 
+        with naming_failures(self.path):  # Now, and not once for every image.
+            self.path.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=self.path).close()
         yield write

@@ -1,6 +1,7 @@
 """The result of one image, and how a journal keeps it."""
 
 import json
+import os
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -72,4 +73,4 @@ class ResultJournal:
 
 
 def _holds(path: Path, crc: int | None) -> bool:
-    return path.is_file() and zlib.crc32(path.read_bytes()) == crc
+    return os.path.isfile(path) and zlib.crc32(path.read_bytes()) == crc  # noqa: PTH113

@@ -6,7 +6,6 @@ import stat
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from subwindow._util.files import PathLike, as_paths
@@ -129,13 +128,16 @@ def _images_at(path: Path, unreadable: dict[Path, str], passed_over: Counter[str
 
 
 def _sort_out(listing: Listing) -> tuple[list[Path], Counter[str]]:
-    """A folder's images, and its other files by kind. Links to nothing become unreadable."""
-    images, others = [], Counter(f"link back to its own folder ({path})" for path in listing.loops)
+    """A folder's images, and its other files by kind.
+
+    A link to nothing becomes unreadable, as it may be a folder on an absent drive.
+    """
+    images, others = [], Counter(f"link to a folder already listed ({p})" for p in listing.repeats)
     for path in listing.files:
         if is_image(path):
             images.append(path)
-        elif path.is_symlink() and not path.exists():  # Perhaps a folder on an absent drive.
-            listing.unreadable[path] = "it is a link to nothing"
+        elif not os.path.exists(path):  # noqa: PTH110
+            listing.unreadable[path] = "it leads nowhere"
         else:
             others[path.suffix.lower() or "without a suffix"] += 1
     others["hidden"] = sum(map(_may_be_the_users, listing.junk))
@@ -149,10 +151,9 @@ def _may_be_the_users(junk: Path) -> bool:
 
 def _each_once(paths: list[Path]) -> list[Path]:
     """The first path to each file, where its own name comes before any link's."""
-    real_folder = cache(real_path)
 
     def is_linked(path: Path) -> bool:
-        return path.is_symlink() or real_folder(path.parent) != path.parent.absolute()
+        return real_path(path) != path.absolute()
 
     chosen: dict[Hashable, int] = {}
     for place, path in enumerate(paths):
