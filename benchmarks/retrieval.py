@@ -14,18 +14,18 @@ import sys
 import time
 import tracemalloc
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
-from retrieval_peers import MatchTemplate, SiftRansac
+from retrieval_peers import MatchTemplate, SiftRansac, each_to_the_end
 from threadpoolctl import threadpool_limits
 
 import subwindow as sw
 from subwindow.boxes import iou
 from subwindow.images import find_images, read_image
-from subwindow.retrieval.query import find
-from subwindow.retrieval.ranking import best_first, each_to_the_end
+from subwindow.retrieval.ranking import best_first
 
 MIN_TEXTURE = 20  # the standard deviation of a crop's grey levels
 # The peak that getrusage reports would include this process, from which the child is forked.
@@ -80,7 +80,8 @@ def trial(method, queries):
 def first_hit(index, rerank=True, ranking=best_first):
     def method(query):
         try:
-            hits = find(index.store, index.features, query, None, 10, rerank, ranking)
+            with patch("subwindow.retrieval.query.best_first", ranking):
+                hits = index.find(query, rerank=rerank)
         except ValueError:  # a query without features is a miss
             return None
         return hits and (hits[0].path, hits[0].box)

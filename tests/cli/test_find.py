@@ -22,6 +22,13 @@ def test_json_has_a_line_for_each_image_and_the_best_first(tmp_path, capsys):
     assert len(lines) == 3
     assert lines[0]["path"] == str(tmp_path / "photos" / "02.png")
     assert iou(lines[0]["boxes"][0]["box"], (20, 10, 120, 90)).item() > 0.9
+    assert [line["doubtful"] for line in lines] == [False, True, True]
+
+
+def test_a_sheet_is_not_indexed(capsys):
+    main(["find", "photos.index", "photos/02.png", "--sheet", "photos/found.png"])
+    assert main(["index", "photos", "-o", "photos.index"]) == 0
+    assert "holds 4 images: 0 added" in capsys.readouterr().err
 
 
 def test_a_sheet_is_drawn_although_an_image_has_gone(tmp_path, capsys):
@@ -32,6 +39,7 @@ def test_a_sheet_is_drawn_although_an_image_has_gone(tmp_path, capsys):
     assert "00.png" in messages
     with Image.open("sheet.png") as sheet:
         assert sheet.width > 3 * sheet.height
+    assert "00.png" not in table
 
 
 def test_an_unreadable_image_shows_in_the_exit_status(tmp_path, capsys):
@@ -48,6 +56,9 @@ def test_an_unreadable_image_shows_in_the_exit_status(tmp_path, capsys):
         ("find photos.index photos/00.png --sheet photos/03.png", "also an input"),
         ("find photos/00.png photos.index", "not a subwindow index"),
         ("find missing.index photos/00.png", "does not exist"),
+        ("index photos fotos -o photos.index", "fotos does not exist"),
+        ("index photos -o photos.index --channels 2", "made with all channels; make a new index"),
+        ("index photos -o new.index --channels red", "channels must be"),
         ("index photos -o photos/00.png", "is not a subwindow index"),
     ],
 )

@@ -1,9 +1,15 @@
+import sqlite3
+import tracemalloc
+from contextlib import closing
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from subwindow import Index
+from subwindow._util.journal import stamp_of
 from subwindow.features import Keypoints, Sift
+from subwindow.retrieval.describing import describer_for
 from tests.photographs import Watched, texture, write_textures
 
 
@@ -49,6 +55,63 @@ def test_an_interrupted_run_leaves_the_index_whole_and_resumes(tmp_path, earlier
     assert executor.jobs == 3
     assert [source_of(index, seed) for seed in (0, 30, 53)] == ["00.png", "30.png", "53.png"]
     assert {path.name for path in tmp_path.iterdir()} == {"photos", "i"}
+
+
+@pytest.mark.parametrize(("table", "column"), [("done", "result"), ("run", "basis")])
+def test_what_is_damaged_in_the_journal_is_done_again(tmp_path, table, column):
+    paths = write_textures(tmp_path / "photos", range(6))
+    for name in "clean", "damaged":
+        Index.build(paths[:2], tmp_path / name)
+    with Watched(limit=3) as executor, pytest.raises(KeyboardInterrupt):
+        Index.build(paths, tmp_path / "damaged", executor=executor)
+    with closing(sqlite3.connect(tmp_path / ".damaged.unfinished")) as database, database:
+        (row, record), *_ = database.execute(f"SELECT rowid, {column} FROM {table}")
+        spoiled = record[:-900] + bytes(800) + record[-100:]
+        database.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (spoiled, row))
+    clean, damaged = (Index.build(paths, tmp_path / name) for name in ("clean", "damaged"))
+    assert damaged.store.postings.tobytes() == clean.store.postings.tobytes()
+    assert [*map(damaged.store.entry, range(6))] == [*map(clean.store.entry, range(6))]
+
+
+def test_an_image_is_opened_once(tmp_path, monkeypatch):
+    paths, opened, open_image = write_textures(tmp_path, range(3)), [], Image.open
+    monkeypatch.setattr(Image, "open", lambda *a, **k: opened.append(a) or open_image(*a, **k))
+    Index.build(tmp_path, tmp_path / "i")
+    assert len(opened) == len(paths)
+
+
+def test_an_image_that_changes_while_it_waits_is_indexed_as_it_then_is(tmp_path):
+    Index.build(write_textures(tmp_path, range(2)), tmp_path / "i")
+    _, last = write_textures(tmp_path, [2, 3])
+
+    class Editing(Watched):
+        def submit(self, *job):
+            if not self.jobs:
+                Image.fromarray(texture(70)).save(last)
+            return super().submit(*job)
+
+    with Editing() as executor:
+        index = Index.build(tmp_path, tmp_path / "i", executor=executor)
+    assert (source_of(index, 70), index.store.entry(3).stamp) == (last.name, stamp_of(last))
+
+
+def test_no_index_is_made_of_nothing_readable(tmp_path):
+    (tmp_path / "torn.jpg").write_bytes(b"\xff\xd8\xff")
+    with pytest.raises(ValueError, match="none of the images can be read"):
+        Index.build(tmp_path, tmp_path / "i")
+    assert [path.name for path in tmp_path.iterdir()] == ["torn.jpg"]
+
+
+@pytest.mark.parametrize("extractor", [Keypoints(), Sift()])
+@pytest.mark.parametrize("shape", [(1, 600_000, 3), (600_000, 2, 3)])
+def test_a_very_thin_picture_takes_little_more_memory_than_a_square(extractor, shape):
+    peaks = []
+    for image in np.zeros((800, 800, 3), np.uint8), np.zeros(shape, np.uint8):
+        tracemalloc.start()
+        describer_for(extractor).of_image(image)
+        peaks.append(tracemalloc.get_traced_memory()[1] - image.size // 3)  # less a grey copy
+        tracemalloc.stop()
+    assert peaks[1] < 6 * peaks[0]
 
 
 def test_words_learned_from_one_image_are_learned_again_for_many(tmp_path):

@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
+from benchmarks.retrieval_peers import each_to_the_end
 from subwindow import Index
 from subwindow.boxes import iou
 from subwindow.images import find_images, read_image
-from subwindow.retrieval.describing import describer
 from subwindow.retrieval.matching import match
-from subwindow.retrieval.query import find
-from subwindow.retrieval.ranking import Candidates, best_first, each_to_the_end
+from subwindow.retrieval.ranking import Candidates, best_first
 from tests.photographs import texture, write_textures
 
 BOX = (60, 30, 140, 90)
@@ -21,15 +20,17 @@ BOX = (60, 30, 140, 90)
 @pytest.mark.parametrize("rerank", [False, True])
 @pytest.mark.parametrize("k", [1, 5, 100])
 @pytest.mark.parametrize("seed", [3, 40, 1000])
-def test_the_top_k_are_those_of_searching_every_image_to_the_end(textures_index, seed, k, rerank):
-    store, features = textures_index.store, textures_index.features
+def test_the_top_k_are_those_of_searching_every_image_to_the_end(
+    textures_index, monkeypatch, seed, k, rerank
+):
     hits = textures_index.find(texture(seed), BOX, k, rerank=rerank)
     assert len(hits) >= min(k, 30)
-    assert hits == find(store, features, texture(seed), BOX, k, rerank, each_to_the_end)
+    monkeypatch.setattr("subwindow.retrieval.query.best_first", each_to_the_end)
+    assert hits == textures_index.find(texture(seed), BOX, k, rerank=rerank)
 
 
 def test_most_images_are_never_searched(textures_index):
-    features = describer(textures_index.features).of_query(texture(7)[10:110, 20:150])
+    features = textures_index.describer.of_query(texture(7)[10:110, 20:150])
     candidates = Candidates(match(textures_index.store, features.descriptors))
     begin, begun = candidates.search, []
     candidates.search = lambda candidate: begun.append(candidate) or begin(candidate)

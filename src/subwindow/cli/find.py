@@ -20,6 +20,7 @@ def find(
     *,
     box: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     k: Annotated[int, Parameter(name="-k")] = 10,
+    channels: str | None = None,
     json: Flag = False,
     sheet: Path | None = None,
 ) -> None:
@@ -42,6 +43,8 @@ def find(
         X0,Y0,X1,Y1: the part of the picture to look for, in pixels.
     k
         The most images to list.
+    channels
+        The channels of the picture to look at, as for `subwindow index`; by default the index's.
     json
         Print a line of JSON for each image, not a table.
     sheet
@@ -52,13 +55,13 @@ def find(
     from subwindow.retrieval.index import Index
 
     opened = Index.open(index)
-    hits = opened.find(query, None if box is None else _corners(box), k)
+    hits = opened.find(query, None if box is None else _corners(box), k, channels=channels)
     if sheet:
         refuse_overwrite(sheet, [index, query, *opened.paths])
         save_picture(contact_sheet(hits), sheet)
     printer = BoxPrinter(json)
     for hit in hits:
-        printer.print(hit.path, hit.box, hit.score)
+        printer.print(hit.path, hit.box, hit.score, doubtful=hit.doubtful)
     if not hits:
         log.info("no image shares a feature with %s", query)
     elif doubtful := sum(hit.doubtful for hit in hits):

@@ -14,12 +14,14 @@ def index(
     *,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     features: Literal["keypoints", "sift", "dinov2"] | None = None,
+    channels: str | None = None,
     scheduler: str | None = None,
 ) -> int:
     """Index images for `subwindow find`.
 
     Run it again to add new and changed images and drop deleted ones, or to resume after an
-    interruption. The exit status is 1 if an image could not be read; the rest are indexed.
+    interruption. The exit status is 1 if an image or a folder could not be read; the rest are
+    indexed, and nothing is dropped for it.
 
     ```
     subwindow index archive/ -o archive.index
@@ -35,11 +37,14 @@ def index(
     features
         By default those that the index has, and for a new one SIFT at keypoints (`keypoints`, or
         `sift`), which is the better at finding a particular thing.
+    channels
+        Up to three channels, counted from 1, or max, mean or min to flatten a z-stack, or both, as
+        in max,1,3. The index remembers them.
     scheduler
         The address of a Dask scheduler, whose workers see the images at the same paths.
     """
     from subwindow.retrieval.index import Index
 
     with connect(scheduler) as executor:
-        built = Index.build(paths, output, features=features, executor=executor)
+        built = Index.build(paths, output, features=features, channels=channels, executor=executor)
     return 1 if built.skipped else 0

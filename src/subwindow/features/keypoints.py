@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 MAX_ZOOM = 2.0  # Enlarging further brings out only the artefacts of compression.
 MARGIN = 16  # OpenCV finds nothing near a border, which is most of a small picture.
+THINNEST = 8  # The margin of a thinner picture would take many times its own memory.
 
 
 class LocalFeatures(NamedTuple):
@@ -47,7 +48,7 @@ class Keypoints:
     def __call__(self, image: NDArray[np.uint8], count: int) -> LocalFeatures:
         """The `count` features of an RGB image that are likeliest to survive shrinking it."""
         grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
-        grey, zoom = resize_to_area(grey, min(self.pixels, grey.size * MAX_ZOOM**2))
+        grey, zoom = resize_to_area(grey, min(self.pixels, grey.size * MAX_ZOOM**2), THINNEST)
         sift = cv2.SIFT.create(0, 3, self.contrast, 15, 1.6, cv2.CV_8U, True)
         found, histograms = sift.detectAndCompute(np.pad(grey, MARGIN, mode="edge"), None)
         rows = [(*point.pt, point.size, point.angle, point.response) for point in found]
@@ -61,12 +62,15 @@ class Keypoints:
 
 
 def resize_to_area(
-    image: NDArray[np.uint8], pixels: float, min_side: int = 1
+    image: NDArray[np.uint8], pixels: float, min_side: int
 ) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
-    """The image at about that area and its own aspect, and the zoom along x and y."""
+    """The image at about that area and its own aspect, and the zoom along x and y.
+
+    One that would be thinner than `min_side` gives up its aspect, and not its area.
+    """
     size = np.array(image.shape[1::-1])
     zoom = np.sqrt(pixels / size.prod())
-    target = np.rint(size * zoom).astype(int).clip(min_side)
+    target = np.rint(size * zoom).astype(int).clip(min_side, max(min_side, int(pixels / min_side)))
     method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
     resized = cv2.resize(image, target.tolist(), interpolation=method)
     return np.asarray(resized, np.uint8), target / size

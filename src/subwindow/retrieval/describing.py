@@ -1,15 +1,16 @@
 """The features by which an image, or a query, is known."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.features.extractor import AnyExtractor, Extractor, is_dense
+from subwindow.features.extractor import AnyExtractor, Extractor, describe_extractor, is_dense
 from subwindow.features.keypoints import Keypoints, LocalFeatures, resize_to_area
-from subwindow.images import image_size, open_image, read_image
+from subwindow.images import load_image, read_image
 from subwindow.retrieval.thumbnails import thumbnail
 
 PER_IMAGE = 1600  # At 16 bytes each, they take at most 26 kB of index.
@@ -29,7 +30,43 @@ class Described(NamedTuple):
 
 
 @dataclass(frozen=True)
-class AtKeypoints:
+class Describer(ABC):
+    """How an index reads pictures, and turns them into local features."""
+
+    extractor: AnyExtractor
+    channels: str | None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What an index records of this, as JSON."""
+        channels = {"channels": self.channels} if self.channels else {}
+        return {"extractor": describe_extractor(self.extractor), **channels}
+
+    def read(self, path: Path) -> tuple[NDArray[np.uint8], tuple[int, int]]:
+        """An image with as much detail as is used, and its whole upright size."""
+        side = round(1.5 * getattr(self.extractor, "pixels", Keypoints.pixels) ** 0.5)
+        loaded = load_image(path, least_side=side)
+        return read_image(loaded, channels=self.channels), loaded.size
+
+    def of_file(self, path: Path) -> Described:
+        """Describe an image file, in its own upright pixels."""
+        image, size = self.read(path)
+        points, axes, descriptors = self.of_image(image)
+        zoom = max(size) / max(image.shape[:2])
+        features = LocalFeatures(points * zoom, axes * zoom, descriptors)
+        return Described(features, size, thumbnail(image))
+
+    @abstractmethod
+    def of_image(self, image: NDArray[np.uint8]) -> LocalFeatures:
+        """The features to store."""
+
+    @abstractmethod
+    def of_query(self, image: NDArray[np.uint8]) -> LocalFeatures:
+        """The features to look for."""
+
+
+@dataclass(frozen=True)
+class AtKeypoints(Describer):
     """Describes pictures where a keypoint detector chooses to."""
 
     extractor: Keypoints
@@ -42,7 +79,7 @@ class AtKeypoints:
 
 
 @dataclass(frozen=True)
-class OnGrids:
+class OnGrids(Describer):
     """Describes pictures on a pyramid of grids, as one grid is not invariant to scale."""
 
     extractor: Extractor
@@ -69,18 +106,8 @@ class OnGrids:
         return LocalFeatures(points, np.full(len(x), width, complex), descriptors[y, x])
 
 
-def describer(extractor: AnyExtractor) -> AtKeypoints | OnGrids:
-    """What makes local features with this extractor."""
-    return OnGrids(extractor) if is_dense(extractor) else AtKeypoints(cast(Keypoints, extractor))
-
-
-def describe_file(path: Path, extractor: AnyExtractor) -> Described:
-    """Read an image, and describe it in its own upright pixels."""
-    side = round(1.5 * getattr(extractor, "pixels", Keypoints.pixels) ** 0.5)
-    with open_image(path) as picture:
-        picture.draft(None, (side, side))  # A large JPEG decodes much faster at reduced size.
-        image = read_image(picture)
-    points, axes, descriptors = describer(extractor).of_image(image)
-    size = image_size(path)
-    zoom = max(size) / max(image.shape[:2])
-    return Described(LocalFeatures(points * zoom, axes * zoom, descriptors), size, thumbnail(image))
+def describer_for(extractor: AnyExtractor, channels: str | None = None) -> Describer:
+    """The describer that suits an extractor."""
+    if is_dense(extractor):
+        return OnGrids(extractor, channels)
+    return AtKeypoints(cast(Keypoints, extractor), channels)

@@ -1,6 +1,6 @@
 """A result of a query."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 CHANCE = 0.6  # Unrelated photographs seldom score more.
@@ -18,11 +18,14 @@ class Hit:
     score : float
         The weight of the matched features in the box, where a perfect and unique match weighs 1,
         plus up to 0.5 for pixels that look alike.
+    channels : str or None
+        Those in which the index saw the image, as for `read_image`.
     """
 
     path: Path
     box: tuple[int, int, int, int]
     score: float
+    channels: str | None = field(default=None, repr=False)
 
     @property
     def doubtful(self) -> bool:

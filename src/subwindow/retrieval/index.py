@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from subwindow._util.files import PathLike
-from subwindow._util.parallel import keep_buffers
+from subwindow._util.journal import journal_for
 from subwindow.features import Keypoints, Sift
 from subwindow.features.extractor import BUILT_IN, AnyExtractor, any_extractor, describe_extractor
-from subwindow.images import ImageLike
+from subwindow.images import Channels, ImageLike, find_images, read_image
+from subwindow.images.channels import Selection
 from subwindow.retrieval.build import update_index
+from subwindow.retrieval.describing import Describer, describer_for
 from subwindow.retrieval.hit import Hit
 from subwindow.retrieval.store import INDEX, Store
 
@@ -19,18 +21,18 @@ from subwindow.retrieval.store import INDEX, Store
 class Index:
     """The located visual words of a collection, in which to find examples.
 
-    Make one with `build`, or open one with `open`. Many threads may query it at once.
+    Make one with `build`, or open one with `open`. Many threads may query it at once. It
+    follows the updates that its own process makes; open it again to see another's.
 
     Attributes
     ----------
     skipped : list of Path
-        The files that the `build` which returned this index could not read.
+        The files and folders that the `build` which returned this index could not read.
     """
 
-    def __init__(self, store: Store, features: AnyExtractor, skipped: Sequence[Path] = ()) -> None:
-        keep_buffers()
+    def __init__(self, store: Store, describer: Describer, skipped: Sequence[Path] = ()) -> None:
         self.store = store
-        self.features = features
+        self.describer = describer
         self.skipped = list(skipped)
 
     @classmethod
@@ -40,46 +42,61 @@ class Index:
         output: PathLike,
         *,
         features: str | AnyExtractor | None = None,
+        channels: Channels | None = None,
         executor: Executor | None = None,
     ) -> Self:
         """Index images, or bring an index up to date.
 
-        An update adds new and changed images, and drops those whose files are gone. If it is
-        interrupted, the earlier index stays whole, and the next call resumes the work.
+        An update adds new and changed images, and drops deleted ones; those in an absent or
+        unreadable folder stay. If it is interrupted, the earlier index stays whole, and the next
+        call resumes the work.
 
         Parameters
         ----------
         paths : path or iterable of paths
-            Image files, and folders to walk.
+            Image files, and folders to walk. One that is absent or holds no image is an error.
         output : path
             The index file. A file there that is not an index is never overwritten.
         features : "keypoints", "dinov2" or an extractor, optional
             By default those that the index already has, and for a new one SIFT at keypoints,
             which "sift" names too.
+        channels : str, int or sequence, optional
+            As for `read_image`. The index remembers them, for updates and queries.
         executor : concurrent.futures.Executor, optional
             Where to read the images; by default a thread for each core.
         """
         INDEX.check_destination(output)
-        old = cls.open(output, features=features) if Path(output).exists() else None
-        features = _chosen(features or Keypoints.name) if old is None else old.features
-        skipped = update_index(
-            paths, output, None if old is None else old.store, features, executor
-        )
-        return cls(Store(output), features, skipped)
+        found = find_images(paths)
+        with journal_for(output) as journal:  # It also keeps other runs from this index.
+            if Path(output).exists():
+                old = Store(output)
+                describer = _recorded(old, features, channels)
+            else:
+                old = None
+                describer = describer_for(_chosen(features or Keypoints.name), _spelled(channels))
+            skipped = update_index(found, output, old, describer, executor, journal)
+        return cls(Store(output), describer, skipped)
 
     @classmethod
     def open(cls, path: PathLike, *, features: str | AnyExtractor | None = None) -> Self:
         """Map an index file into memory. Pass `features` if it was made with your own extractor."""
         store = Store(path)
-        return cls(store, _recorded(store.settings["extractor"], features, path))
+        return cls(store, _recorded(store, features))
 
     def __len__(self) -> int:
-        return len(self.store)
+        with self.store.reading():
+            return len(self.store)
+
+    @property
+    def features(self) -> AnyExtractor:
+        """The extractor with which the index was made."""
+        return self.describer.extractor
 
     @property
     def paths(self) -> list[Path]:
         """The absolute paths of the images, in the order in which they were added."""
-        return [self.store.image_path(image) for image in range(len(self))]
+        with self.store.reading():
+            return [self.store.image_path(image) for image in range(len(self.store))]
 
     def find(
         self,
@@ -88,10 +105,12 @@ class Index:
         k: int = 10,
         *,
         rerank: bool = True,
+        channels: Channels | None = None,
     ) -> list[Hit]:
         """The `k` images that best match an example, best first, each with its box.
 
-        Images that share no feature with the example are left out, so there may be fewer.
+        Images that share no feature with the example are left out, so there may be fewer. So are
+        those whose files have changed or vanished since they were indexed.
 
         Parameters
         ----------
@@ -103,10 +122,16 @@ class Index:
             Whether to score the search's leading images again, by the matches that agree on one
             position, size and angle. Without it the results are the search's own, and each box
             holds just the matched features.
+        channels : str, int or sequence, optional
+            Those of `query` to look at; by default the index's.
         """
-        from subwindow.retrieval.query import find  # Building an index does not need Numba.
+        from subwindow.retrieval.query import crop, find  # Building an index does not need Numba.
 
-        return find(self.store, self.features, query, box, k, rerank)
+        image = read_image(
+            query, channels=self.describer.channels if channels is None else channels
+        )
+        with self.store.reading():
+            return find(self.store, self.describer, crop(image, box), k, rerank)
 
 
 def _chosen(features: str | AnyExtractor) -> AnyExtractor:
@@ -114,10 +139,30 @@ def _chosen(features: str | AnyExtractor) -> AnyExtractor:
     return any_extractor(Keypoints.name if features == Sift.name else features)
 
 
+def _spelled(channels: Channels | None) -> str | None:
+    """The one way to write a choice of channels."""
+    numbers, projection = Selection.parse(channels)
+    return ",".join(str(word) for word in (projection, *numbers) if word) or None
+
+
 def _recorded(
+    store: Store, features: str | AnyExtractor | None, channels: Channels | None = None
+) -> Describer:
+    """How an index was made. Whatever the user asks for has to agree with that."""
+    with store.reading():
+        settings = store.settings
+    recorded = settings.get("channels")
+    if channels is not None and _spelled(channels) != recorded:
+        raise ValueError(
+            f"{store.path} was made with {f'channels {recorded}' if recorded else 'all channels'}; "
+            f"make a new index for {_spelled(channels)}"
+        )
+    return describer_for(_recorded_extractor(settings["extractor"], features, store.path), recorded)
+
+
+def _recorded_extractor(
     description: dict[str, Any], given: str | AnyExtractor | None, index: PathLike
 ) -> AnyExtractor:
-    """The extractor with which an index was made. Any that the user names has to be that one."""
     name = description["features"]
     asked = None if given is None else _chosen(given)
     recorded = any_extractor(**description) if name in BUILT_IN else asked

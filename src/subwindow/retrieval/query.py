@@ -1,16 +1,15 @@
 """From an example to the images that contain it: match, search, and check the geometry."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.features.extractor import AnyExtractor
 from subwindow.features.keypoints import LocalFeatures
-from subwindow.images import ImageLike, read_image
-from subwindow.retrieval.describing import describer
+from subwindow.retrieval.describing import Describer
+from subwindow.retrieval.freshness import Freshness
 from subwindow.retrieval.geometry import best_pose
 from subwindow.retrieval.hit import Hit
 from subwindow.retrieval.matching import PERFECT, Matches, match
@@ -19,27 +18,17 @@ from subwindow.retrieval.ranking import Candidates, best_first
 from subwindow.retrieval.store import Store
 from subwindow.retrieval.thumbnails import PATCH_SIDE, correlation_bonus, thumbnail
 from subwindow.search.boxset import Box, Size
-from subwindow.search.budget import Search
 
 SHORTLIST = 20  # At least this many images, and twice those asked for, have their geometry checked.
 
-Ranking = Callable[[Candidates], Iterable[tuple[int, Search]]]
-
 
 def find(
-    store: Store,
-    extractor: AnyExtractor,
-    query: ImageLike,
-    box: Sequence[float] | None,
-    k: int,
-    rerank: bool,
-    ranking: Ranking = best_first,
+    store: Store, describer: Describer, example: NDArray[np.uint8], k: int, rerank: bool
 ) -> list[Hit]:
-    """See `Index.find`. Another `ranking` serves to check or time the search against."""
+    """See `Index.find`."""
     if k < 1:
         raise ValueError(f"k must be at least 1, but got {k}")
-    example = _crop(read_image(query), box)
-    features = describer(extractor).of_query(example)
+    features = describer.of_query(example)
     height, width = example.shape[:2]
     if not len(features.points):
         raise ValueError(
@@ -49,7 +38,11 @@ def find(
     candidates = Candidates(match(store, features.descriptors))
     wanted = min(max(2 * k, SHORTLIST) if rerank else k, len(candidates))
     patch, hits = thumbnail(example, PATCH_SIDE), []
-    for candidate, search in islice(ranking(candidates), wanted):
+    freshness = Freshness(store, describer)
+    ranked = (
+        each for each in best_first(candidates) if freshness.admits(candidates.images[each[0]])
+    )
+    for candidate, search in islice(ranked, wanted):
         assert search.box is not None
         image = candidates.images[candidate]
         _, size, pixels = store.entry(image)
@@ -59,11 +52,14 @@ def find(
             score = weight / PERFECT + correlation_bonus(patch, pixels, corners[:3] / size)
         else:
             score, corners = search.score / PERFECT, np.reshape(search.box, (2, 2)) * size / GRID
-        hits.append(Hit(store.image_path(image), _box_around(corners, size), score))
+        box = _box_around(corners, size)
+        hits.append(Hit(store.image_path(image), box, score, describer.channels))
+    freshness.report()
     return sorted(hits, key=lambda hit: -hit.score)[:k]
 
 
-def _crop(image: NDArray[np.uint8], box: Sequence[float] | None) -> NDArray[np.uint8]:
+def crop(image: NDArray[np.uint8], box: Sequence[float] | None) -> NDArray[np.uint8]:
+    """The part of a query that a user's box marks."""
     if box is None:
         return image
     if len(box) != 4:

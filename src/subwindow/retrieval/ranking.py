@@ -15,9 +15,8 @@ from subwindow.search.loop import BranchAndBound
 from subwindow.search.space import BoxSpace
 
 SPACE = BoxSpace((GRID, GRID), limits_for((GRID, GRID)))
-DISCOUNT = (
-    0.25 / GRID**2
-)  # The whole image loses this share; the less, the tighter the first bound.
+# The whole image loses this share; the less, the tighter the first bound.
+DISCOUNT = 0.25 / GRID**2
 SLICE = 1024  # Evaluations before the images are compared again.
 
 
@@ -81,12 +80,3 @@ def best_first(candidates: Candidates) -> Iterator[tuple[int, BranchAndBound]]:
             search.advance(max(SLICE, search.evaluations // 4))
             searches[candidate] = search
             heapq.heappush(queue, (-max(search.ceiling, search.score), candidate))
-
-
-def each_to_the_end(candidates: Candidates) -> list[tuple[int, BranchAndBound]]:
-    """The same order from a whole search of every image: the baseline for `best_first`."""
-    searches = [candidates.search(candidate) for candidate in range(len(candidates))]
-    for search in searches:
-        while search.ceiling > -math.inf:
-            search.advance(2**20)
-    return sorted(enumerate(searches), key=lambda pair: -pair[1].score)

@@ -1,18 +1,21 @@
 """The index file: an inverted file in safetensors' layout, which is mapped and never loaded."""
 
 import os
+import traceback
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow._util.container import Arrays, Mapped
+from subwindow._util.container import Arrays, Content, Mapped
 from subwindow._util.files import PathLike
 from subwindow._util.journal import Stamp
 from subwindow.retrieval.codebook import WORDS, Codebook
+from subwindow.retrieval.mapping import SharedMap, unmapped
 from subwindow.retrieval.postings import POSTING, Postings, as_pairs, checksum
 from subwindow.retrieval.thumbnails import THUMBNAIL_SIDE
 
@@ -34,17 +37,35 @@ class Entry(NamedTuple):
 
 
 class Store:
-    """An index file, open for reading. Word w has ``postings[starts[w] : starts[w + 1]]``."""
+    """An index file, open for reading. Word w has ``postings[starts[w] : starts[w + 1]]``.
+
+    All but the file's own update read it within ``with store.reading()``.
+    """
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        _, self.settings, arrays = INDEX.read(path)
-        if not _bulk_fits(arrays):
-            raise self.damaged()
-        self.codebook = Codebook(*(arrays[name] for name in Codebook._fields))
-        self.postings: Postings = arrays["postings"].reshape(-1).view(POSTING)
-        self.starts = arrays["starts"]
-        self._arrays = arrays
+        self._map = SharedMap(_read, path)
+        self.reading = self._map.reading
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self._map.content.settings)
+
+    @property
+    def codebook(self) -> Codebook:
+        return Codebook(*(self._arrays[name].copy() for name in Codebook._fields))
+
+    @property
+    def postings(self) -> Postings:
+        return self._arrays["postings"].reshape(-1).view(POSTING)
+
+    @property
+    def starts(self) -> NDArray[np.uint32]:
+        return self._arrays["starts"]
+
+    @property
+    def _arrays(self) -> Arrays:
+        return self._map.content.arrays
 
     def __len__(self) -> int:
         return len(self._arrays["sizes"])
@@ -106,8 +127,13 @@ def write_store(
         "checksums": np.zeros(WORDS, np.uint16),
         "postings": np.zeros((counts.sum(), 2), np.uint64),  # Untouched zeros take no memory.
     }
-    with INDEX.writing(path, settings, arrays) as draft:
-        _place(runs(), INDEX.writable_arrays(draft))
+    with ExitStack() as until_replaced, INDEX.writing(path, settings, arrays) as draft:
+        try:
+            _place(runs(), INDEX.writable_arrays(draft))
+        except BaseException as error:
+            traceback.clear_frames(error.__traceback__)  # Windows cannot delete a mapped draft.
+            raise
+        until_replaced.enter_context(unmapped(path))
 
 
 def _place(runs: Iterable[Run], arrays: Arrays) -> None:
@@ -120,6 +146,13 @@ def _place(runs: Iterable[Run], arrays: Arrays) -> None:
         np.add.at(free, words, 1)
         np.add.at(sums, words, np.add(*as_pairs(postings).T))
     arrays["checksums"][:] = checksum(sums)
+
+
+def _read(path: PathLike) -> Content:
+    content = INDEX.read(path)
+    if not _bulk_fits(content.arrays):
+        raise INDEX.damaged(path)
+    return content
 
 
 def _bulk_fits(arrays: Arrays) -> bool:
