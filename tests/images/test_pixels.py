@@ -6,7 +6,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from subwindow.images import image_size, read_image, read_pixels, to_rgb8
+from subwindow.images import image_size, read_image, read_pixels
 from tests.labelling import photo, write
 
 RGB = np.random.default_rng(0).integers(0, 256, (12, 20, 3), dtype=np.uint8)
@@ -64,7 +64,7 @@ def test_deep_pixels_are_scaled_and_keep_their_contrast(tmp_path, suffix, colour
     expected = RGB if colour else GREY
     deep = np.uint16(np.round(expected * (full_scale / 255)))
     cv2.imwrite(tmp_path / f"a.{suffix}", deep[..., ::-1] if colour else deep[..., 0])
-    assert np.array_equal(read_pixels(tmp_path / f"a.{suffix}"), deep)
+    assert np.array_equal(read_pixels(tmp_path / f"a.{suffix}"), deep if colour else deep[..., :1])
     assert np.array_equal(read_image(tmp_path / f"a.{suffix}"), expected)
 
 
@@ -82,7 +82,8 @@ def test_deep_colour_tiffs_in_either_layout_are_upright(tmp_path, planes):
 def test_arrays_of_any_type_and_a_given_range():
     for array in (RGB / 255, RGB.astype(float), RGB.astype(">i4")):
         assert np.array_equal(read_image(array), RGB)
-    assert to_rgb8(np.uint16([100, 200, 1100, 5000]), (100, 1120)).tolist() == [0, 25, 250, 255]
+    scaled = read_image(np.uint16([[100, 200, 1100, 5000]]), (100, 1120))
+    assert scaled[0, :, 0].tolist() == [0, 25, 250, 255]
     with pytest.raises(ValueError, match=r"shape \(3, 12, 20\)"):
         read_image(RGB.transpose(2, 0, 1))
 
@@ -91,9 +92,13 @@ def test_a_tiff_stack_is_refused_but_a_phones_extra_frames_are_not(tmp_path):
     page = Image.fromarray(RGB)
     page.save(tmp_path / "stack.tif", save_all=True, append_images=[page])
     page.save(tmp_path / "phone.jpg", "MPO", save_all=True, append_images=[page])
+    page.save(tmp_path / "clip.gif", save_all=True, append_images=[page.rotate(180)])
+    with pytest.raises(ValueError, match=r"stack\.tif .* several pages.*--channels max"):
+        read_image(tmp_path / "stack.tif")
+    assert image_size(tmp_path / "stack.tif") == page.size
     for read in (read_image, image_size):
-        with pytest.raises(ValueError, match=r"stack\.tif .* several pages"):
-            read(tmp_path / "stack.tif")
+        with pytest.raises(ValueError, match=r"clip\.gif .* an animation"):
+            read(tmp_path / "clip.gif")
     assert read_image(tmp_path / "phone.jpg").shape == RGB.shape
 
 

@@ -19,6 +19,7 @@ def train(
     output: Annotated[Path, Parameter(alias="-o")],
     features: Literal["sift", "dinov2"] | None = None,
     negatives: Path | None = None,
+    channels: str | None = None,
     plain: Flag = False,
     split: str | None = None,
     images: Path | None = None,
@@ -42,6 +43,8 @@ def train(
         By default dinov2 if the deep extra is installed, and else sift.
     negatives
         A folder of pictures without the objects.
+    channels
+        Up to three channels, counted from 1; max, mean or min to flatten a stack; or both: max,1,3.
     plain
         Use the original method, a linear SVM on SIFT words, with none of the remedies.
     split
@@ -61,6 +64,7 @@ def train(
         data,
         features=features,
         negatives=negatives,
+        channels=channels,
         plain=plain,
         split=split,
         images=images,

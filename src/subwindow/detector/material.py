@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
@@ -21,7 +21,14 @@ from subwindow._util.parallel import ordered_map
 from subwindow._util.progress import track
 from subwindow.boxes import inside
 from subwindow.datasets import Dataset, Sample
-from subwindow.images import find_images, read_image, read_pixels
+from subwindow.images import IntensityRange, find_images, read_image, read_pixels
+from subwindow.images.intensity import (
+    Limits,
+    check_range,
+    learned_range,
+    percentiles,
+    robust_limits,
+)
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -41,31 +48,43 @@ class Material:
     classes: tuple[str, ...]
     samples: list[Sample]
     folds: NDArray[np.int64]
-    intensity_range: tuple[float, float] | None
+    channels: str | None
+    channel_ranges: IntensityRange | None
     image_hashes: NDArray[np.uint64]
 
     @classmethod
-    def gather(cls, dataset: Dataset, negatives: PathLike | None, seed: int) -> Self:
-        """Read every image once, leaving out the damaged ones."""
+    def gather(
+        cls, dataset: Dataset, negatives: PathLike | None, seed: int, channels: str | None = None
+    ) -> Self:
+        """Read every image once, leaving out the damaged ones and those of odd intensities."""
         sources: list[Sample | PathLike] = list(dataset.samples)
         if negatives is not None:
             if not (empty := list(find_images(negatives))) or not empty[0].exists():
                 raise ValueError(f"there are no images in {negatives}, given as negatives")
             labelled = {sample.path.resolve() for sample in dataset.samples}
             sources += [path for path in empty if path.resolve() not in labelled]
-        glances = list(filter(None, track(ordered_map(_glance, sources), "Reading", len(sources))))
+        outcomes = ordered_map(partial(_glance, channels), sources)
+        glances = _usable(list(track(outcomes, "Reading", len(sources))))
+        intensity_range = _intensity_range(glances)
+        glances = _usable([_checked(glance, intensity_range) for glance in glances])
         samples = [glance.sample for glance in glances]
         present = {name for sample in samples for name in _names(sample)}
         if not present:
             raise ValueError("the dataset has no usable box; label at least one object")
-        deep = np.array([glance.extremes for glance in glances if glance.extremes])
         return cls(
             tuple(name for name in dataset.classes if name in present),
             samples,
             _deal(samples, _groups(glances), seed),
-            (float(deep.min()), float(deep.max())) if len(deep) else None,
+            channels,
+            intensity_range,
             np.unique([file_hash(sample.path) for sample in samples]),
         )
+
+    @property
+    def intensity_range(self) -> tuple[float, float] | None:
+        """The lowest and highest level of any channel's range."""
+        ranges = self.channel_ranges
+        return ranges and (float(np.min(ranges[0])), float(np.max(ranges[1])))
 
     @cached_property
     def fold_numbers(self) -> list[int]:
@@ -99,7 +118,7 @@ class Material:
 
     def read(self, image: int) -> NDArray[np.uint8]:
         """An image as 8-bit RGB."""
-        return read_image(self.samples[image].path, self.intensity_range)
+        return read_image(self.samples[image].path, self.channel_ranges, channels=self.channels)
 
     def map(self, work: Callable[[int], T], description: str) -> Iterator[T]:
         """Do `work` on the number of each image, on every core."""
@@ -116,27 +135,55 @@ def file_hash(path: PathLike) -> np.uint64:
 class _Glance(NamedTuple):
     sample: Sample
     thumbnail: NDArray[np.float32]
-    extremes: tuple[float, ...] | None
+    limits: list[Limits]  # none for 8 bits
+    percentiles: NDArray[np.float64] | None
 
 
-def _glance(source: Sample | PathLike) -> _Glance | None:
+def _glance(channels: str | None, source: Sample | PathLike) -> _Glance | ValueError:
     try:
-        pixels = read_pixels(source.path if isinstance(source, Sample) else source)
+        pixels = read_pixels(source.path if isinstance(source, Sample) else source, channels)
     except ValueError as error:
-        log.warning(f"{error}; left out")
-        return None
+        return error
     if not isinstance(source, Sample):
         none = np.zeros(0, bool)
         size = (pixels.shape[1], pixels.shape[0])
         source = Sample(Path(source), size, np.zeros((0, 4)), np.zeros(0, str), none, none)
     step = 1 + max(source.size) // 1024
-    sparse = np.nan_to_num(pixels[::step, ::step].astype(np.float32), posinf=0, neginf=0)
+    sparse = read_image(pixels[::step, ::step]).astype(np.float32)
     thumbnail = cv2.resize(sparse, (16, 16), interpolation=cv2.INTER_AREA).mean(axis=2)
     thumbnail -= thumbnail.mean()
     thumbnail /= np.linalg.norm(thumbnail) or 1
-    # Quantiles, since a few hot pixels would otherwise take the whole range.
-    extremes = None if pixels.dtype == np.uint8 else tuple(np.quantile(sparse, [1e-4, 1 - 1e-4]))
-    return _Glance(source, thumbnail, extremes)
+    if pixels.dtype == np.uint8:
+        return _Glance(source, thumbnail, [], None)
+    objects = np.zeros(pixels.shape[:2], bool)
+    for x0, y0, x1, y1 in source.xyxy.round().astype(int):
+        objects[y0:y1, x0:x1] = True
+    return _Glance(source, thumbnail, robust_limits(pixels, objects), percentiles(pixels))
+
+
+def _intensity_range(glances: list[_Glance]) -> IntensityRange | None:
+    labelled = [each.limits for each in glances if each.limits and len(each.sample.xyxy)]
+    empty = [each.limits for each in glances if each.limits and not len(each.sample.xyxy)]
+    return learned_range(labelled, empty) if labelled or empty else None
+
+
+def _checked(glance: _Glance, intensity_range: IntensityRange | None) -> _Glance | ValueError:
+    try:
+        if intensity_range and glance.percentiles is not None:
+            check_range(glance.percentiles, intensity_range, str(glance.sample.path))
+    except ValueError as error:
+        return error
+    return glance
+
+
+def _usable(outcomes: list[_Glance | ValueError]) -> list[_Glance]:
+    """Name the images that failed; if all did, the first one's reason is the error."""
+    errors = [each for each in outcomes if isinstance(each, ValueError)]
+    if errors and len(errors) == len(outcomes):
+        raise errors[0]
+    for error in errors:
+        log.warning(f"{error}; left out")
+    return [each for each in outcomes if isinstance(each, _Glance)]
 
 
 def _names(sample: Sample) -> set[str]:
@@ -149,7 +196,7 @@ def _groups(glances: list[_Glance]) -> NDArray[np.int64]:
     pairs = []
     thumbnails = np.stack([glance.thumbnail for glance in glances])
     counts = np.array([len(glance.sample.xyxy) for glance in glances])
-    for i, (sample, thumbnail, _) in enumerate(glances):
+    for i, (sample, thumbnail, *_) in enumerate(glances):
         original = (sample.path.parent, COPY_SUFFIX.sub("", sample.path.stem))
         turns = [np.rot90(side, k).ravel() for side in (thumbnail, thumbnail.T) for k in range(4)]
         likeness = (thumbnails.reshape(len(glances), -1)[:i] @ np.transpose(turns)).max(axis=1)

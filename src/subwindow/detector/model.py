@@ -19,7 +19,8 @@ from subwindow.detector.plain import Plain
 from subwindow.detector.voting import Voting
 from subwindow.features import Extractor, Sift, as_extractor, describe_extractor
 from subwindow.features.extractor import BUILT_IN
-from subwindow.images import Channels, ImageLike, read_image
+from subwindow.images import Channels, ImageLike, IntensityRange, read_image
+from subwindow.images.channels import Selection
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +36,9 @@ class Detector:
         The default threshold, chosen on held-out images.
     extractor : Extractor
     intensity_range : (low, high) or None
-        The values that are black and white in images of more than 8 bits.
-    channels : str, int, sequence or None
+        The values that are black and white in images of more than 8 bits. Each is a tuple, by
+        channel, if one channel is far dimmer than another.
+    channels : str or None
         The channels that it sees, and the projection of a stack, as for `read_image`.
 
     Examples
@@ -49,9 +51,9 @@ class Detector:
     classes: tuple[str, ...]
     min_confidence: float
     extractor: Extractor
-    intensity_range: tuple[float, float] | None
+    intensity_range: IntensityRange | None
     method: Voting | Plain = field(repr=False)
-    channels: Channels | None = None
+    channels: str | None = None
     image_hashes: NDArray[np.uint64] | None = field(default=None, repr=False)
 
     @classmethod
@@ -61,6 +63,7 @@ class Detector:
         *,
         features: str | Extractor | None = None,
         negatives: PathLike | None = None,
+        channels: Channels | None = None,
         plain: bool = False,
         split: str | None = None,
         images: PathLike | None = None,
@@ -78,6 +81,8 @@ class Detector:
             installed, and else SIFT.
         negatives
             A folder of pictures without the objects.
+        channels
+            Up to three channels, or a projection of stacks, as for `read_image`.
         plain
             Use the original method, a linear SVM on SIFT words, with none of the remedies.
         split, images, unlabelled
@@ -89,11 +94,12 @@ class Detector:
             raise ValueError("the plain method always uses SIFT words; drop one of the two options")
         if seed < 0:
             raise ValueError(f"seed must not be negative, but got {seed}")
+        chosen = str(Selection.parse(channels)) or None
         extractor = Sift() if plain else as_extractor(features)
         if not isinstance(data, Dataset):
             data = read_dataset(data, split=split, images=images, unlabelled=unlabelled)
         extractor(np.zeros((extractor.stride,) * 2 + (3,), np.uint8))  # Fail before long work.
-        material = Material.gather(data, negatives, seed)
+        material = Material.gather(data, negatives, seed, chosen)
         verdict.report_material(material)
         log.info(f"Features: {'SIFT words, plain' if plain else extractor.name}")
 
@@ -105,14 +111,18 @@ class Detector:
             material.classes,
             threshold,
             extractor,
-            material.intensity_range,
+            material.channel_ranges,
             method,
-            image_hashes=material.image_hashes,
+            material.channels,
+            material.image_hashes,
         )
 
     def read(self, image: ImageLike) -> NDArray[np.uint8]:
-        """An image as the 8-bit RGB that the model sees, in its intensity range and channels."""
-        return read_image(image, self.intensity_range, channels=self.channels)
+        """An image as the 8-bit RGB that the model sees, in its intensity range and channels.
+
+        An image far outside that range raises `IntensityRangeError`, a ValueError.
+        """
+        return read_image(image, self.intensity_range, channels=self.channels, strict=True)
 
     def has_learned_from(self, path: PathLike) -> bool:
         """Whether an image file, under any name, was among the training images or negatives.

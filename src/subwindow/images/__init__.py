@@ -2,21 +2,21 @@
 
 from subwindow.images.channels import Channels
 from subwindow.images.folders import find_images, is_image
+from subwindow.images.intensity import IntensityRange, IntensityRangeError
+from subwindow.images.loaded import LoadedImage
 from subwindow.images.pixels import (
     ImageLike,
-    IntensityRangeError,
-    LoadedImage,
     image_size,
     load_image,
     open_image,
     read_image,
     read_pixels,
-    to_rgb8,
 )
 
 __all__ = [
     "Channels",
     "ImageLike",
+    "IntensityRange",
     "IntensityRangeError",
     "LoadedImage",
     "find_images",
@@ -26,5 +26,4 @@ __all__ = [
     "open_image",
     "read_image",
     "read_pixels",
-    "to_rgb8",
 ]
