@@ -52,3 +52,20 @@ def test_a_bad_map_is_named_and_the_rest_are_done(cam, capsys):
     assert json.loads(out)["path"] == "cam.npy"
     assert "error: nan.npy: the score nan" in err
     assert "error: absent.npy" in err
+
+
+def test_a_bad_map_of_a_stack_is_named_and_the_rest_are_done(cam, capsys):
+    np.save("stack.npy", np.stack([cam, cam * np.nan, cam]))
+    assert main(["box", "stack.npy", "--json"]) == 1
+    out, err = capsys.readouterr()
+    assert [json.loads(line)["index"] for line in out.splitlines()] == [0, 2]
+    assert "error: stack.npy[1]: the score nan" in err
+
+
+def test_a_chosen_band_with_missing_cells_is_drawn(cam, capsys):
+    cam[10:] = np.nan
+    np.save("bands.npy", np.dstack([cam.T, cam]))
+    assert main(["box", "bands.npy", "--channels", "2", "--json", "-o", "out.png"]) == 0
+    assert json.loads(capsys.readouterr().out)["boxes"][0]["box"] == [7, 2, 12, 6]
+    with Image.open("out.png") as overlay:
+        assert overlay.getpixel((10, 440)) == overlay.getpixel((10, 10))

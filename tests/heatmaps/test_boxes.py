@@ -177,6 +177,35 @@ def test_forbidden_cells_stay_outside(image_size):
     assert boxes(values, image_size=image_size)[0][2] <= (110 if image_size else 11)
 
 
+@pytest.mark.parametrize("low", [-0.15, -3, -9999, np.nan])
+@pytest.mark.parametrize("place", [(50, 0), (15, 15)])
+@pytest.mark.parametrize("offset", [0, 0.3, 29_300])
+def test_one_low_or_missing_cell_changes_no_box(low, place, offset):
+    planted = [(10, 10, 20, 20), (70, 70, 79, 79)]
+    values = sum(block(box, (100, 100)) for box in planted) + offset
+    values[place] = low
+    assert boxes(values) == planted
+
+
+@pytest.mark.parametrize("signed", [False, True])
+def test_missing_cells_are_background(signed):
+    values = block() - 0.5 * signed
+    values[:, 12:] = values[9:] = np.nan
+    assert boxes(values) == [(7, 2, 12, 6)]
+    assert boxes(values, image_size=(140, 140), **fixed((50, 40)))[0] == (70, 20, 120, 60)
+
+
+@pytest.mark.parametrize("shape", [(48, 64, 2), (224, 224, 21), (7, 7, 512), (120, 160, 8)])
+def test_channels_last_are_not_taken_for_a_stack(shape):
+    with pytest.raises(ValueError, match=r"one channel.*--channels"):
+        heatmap_boxes(np.zeros(shape))
+
+
+@pytest.mark.parametrize("shape", [(100, 7, 7), (14, 14, 14), (2, 10, 60), (30, 12, 9)])
+def test_stacks_of_any_length(shape):
+    assert len(heatmap_boxes(np.zeros(shape))) == shape[0]
+
+
 def test_stacks_give_a_result_for_each_map():
     stack = np.stack([block(), np.zeros((14, 14)), block((0, 0, 3, 3))])
     for shaped in (stack, stack[:, None], stack[..., None]):

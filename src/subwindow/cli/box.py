@@ -2,13 +2,16 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from subwindow._util.files import refuse_overwrite
 from subwindow.cli.options import Flag
 from subwindow.cli.output import BoxPrinter
+
+if TYPE_CHECKING:
+    from subwindow.heatmaps.batch import MapResult
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +21,7 @@ def box(
     /,
     *,
     k: Annotated[int, Parameter(name="-k")] = 10,
+    channels: str | None = None,
     image: Path | None = None,
     image_size: str | None = None,
     crop: str | None = None,
@@ -40,9 +44,11 @@ def box(
     Parameters
     ----------
     maps
-        Maps as .npy (also a stack), greyscale PNG or TIFF, or CSV.
+        Maps as .npy or TIFF (stacks too), greyscale PNG, or CSV.
     k
         The most boxes to give for a map.
+    channels
+        The band that is the map, counted from 1, or max, mean or min to flatten a stack.
     image
         The photograph that the map describes. Boxes and limits are then in its pixels.
     image_size
@@ -64,8 +70,7 @@ def box(
     json
         Print a line of JSON for each map, not a table.
     """
-    from subwindow.heatmaps import heatmap_boxes
-    from subwindow.heatmaps.reading import read_maps
+    from subwindow.heatmaps.batch import boxes_in_files
 
     pairs = {"min_size": min_size, "max_size": max_size, "aspect": aspect, "area": area}
     given = {"image_size": image_size, "crop": crop, **pairs}
@@ -79,38 +84,30 @@ def box(
         if len(maps) > 1:
             raise ValueError(f"--overlay draws one map, but got {len(maps)}")
 
-    printer = BoxPrinter(json)
-
-    def show(path: Path, values: Any, index: int | None) -> None:
-        name = path if index is None else f"{path}[{index}]"
-        try:
-            found: Any = heatmap_boxes(values, k, baseline=baseline, **options)
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from error
-        if found and not json:
-            log.info(f"{name}: baseline {found.baseline:g}")
-        boxes, scores = [match.box for match in found], [match.score for match in found]
-        extra = {"baseline": found.baseline} | ({} if index is None else {"index": index})
-        printer.print(path if json else name, boxes, scores, None, **extra)
+    printer, status = BoxPrinter(json), 0
+    for result in boxes_in_files(
+        maps, channels, for_overlay=bool(overlay), k=k, baseline=baseline, **options
+    ):
+        if result is None:
+            status = 1
+            continue
+        _print(result, printer, json)
         if overlay:
             from subwindow.report.overlay import draw_overlay
             from subwindow.report.pictures import save_picture
 
             size, seen = options["image_size"], options["crop"]
-            save_picture(draw_overlay(values, found, image, size, seen), overlay)
-
-    status = 0
-    for path in maps:
-        try:
-            stack = read_maps(path)
-            if overlay and len(stack) > 1:
-                raise ValueError(f"--overlay draws one map, but {path} holds {len(stack)}")
-            for index, values in stack.items():
-                show(path, values, index)
-        except ValueError as error:
-            log.error(f"error: {error}")
-            status = 1
+            save_picture(draw_overlay(result.values, result.boxes, image, size, seen), overlay)
     return status
+
+
+def _print(result: "MapResult", printer: BoxPrinter, as_json: bool) -> None:
+    found = result.boxes
+    if found and not as_json:
+        log.info(f"{result.name}: baseline {found.baseline:g}")
+    boxes, scores = [match.box for match in found], [match.score for match in found]
+    extra = {"baseline": found.baseline} | ({} if result.place is None else {"index": result.place})
+    printer.print(result.path if as_json else result.name, boxes, scores, None, **extra)
 
 
 def _numbers(name: str, text: str | None) -> tuple[float, ...] | None:

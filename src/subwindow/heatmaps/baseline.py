@@ -1,5 +1,6 @@
 """The level that divides a heatmap's objects from its background."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,18 @@ _BINS = 1024
 
 
 def is_signed(values: NDArray[Any]) -> bool:
-    """Whether negative values are evidence against an object, and not mere overshoot."""
-    return bool(values.min() < -0.1 * values.max() or 2 * np.sum(values < 0) > values.size)
+    """Whether negative values are evidence against an object, not overshoot or a few strays."""
+    clearly_negative = np.count_nonzero(values < min(0, -0.1 * values.max()))
+    return bool(clearly_negative > _few(values) or 2 * np.count_nonzero(values < 0) > values.size)
+
+
+def lowest_plausible(values: NDArray[Any]) -> float:
+    """The level under which a few cells are strays: as far below the rest as those span."""
+    few, low, high = _few(values), float(values.min()), float(values.max())
+    if np.count_nonzero(values <= low / 2 + high / 2) > few:
+        return low
+    floor = float(np.partition(values, few, axis=None)[few])
+    return floor - (high - floor)
 
 
 def choose_baseline(values: NDArray[Any]) -> float:
@@ -34,6 +45,11 @@ def choose_baseline(values: NDArray[Any]) -> float:
     flatness = np.average(heights[raised], weights=counts[raised])  # 1 for a plateau
     margin = max(noise, flatness**3 / 2)
     return low + (high - low) * float(background + (1 - background) * margin)
+
+
+def _few(values: NDArray[Any]) -> int:
+    """One cell in a hundred, and at least one unless the map is tiny."""
+    return min(math.ceil(values.size / 100), values.size // 16)
 
 
 def _otsu(counts: NDArray[np.intp], levels: NDArray[Any]) -> int:

@@ -35,6 +35,13 @@ def blob_boxes(scores: Map, basins: Basins, k: int, constraints: Constraints) ->
     return [each for each in matches[:k] if not 0 < each.score < SPECK * matches[0].score]
 
 
+def background_score(scores: Map) -> float:
+    """The typical score of a cell that is neither positive nor forbidden."""
+    sample = scores[:: 1 + len(scores) // 256, :: 1 + scores.shape[1] // 256]
+    low = sample[(sample <= 0) & (sample > -np.inf)]
+    return float(np.median(low)) if len(low) else 0.0
+
+
 def _windows(blobs: "_Blobs", k: int) -> list[Match]:
     """Boxes of one size cannot grow over a valley, so each may take all the blobs that fit."""
     matches: list[Match] = []
@@ -61,9 +68,7 @@ class _Blobs:
         self.numbers = np.arange(1, basins.numbers.max() + 1)
         self._mass_per_height = scores.max() * scores.size / basins.heights.size
         self.masses = self.masses_in((0, 0, width, height))
-        sample = scores[:: 1 + height // 256, :: 1 + width // 256]
-        low = sample[(sample <= 0) & (sample > -np.inf)]
-        self._background = np.median(low) if len(low) else 0.0
+        self._background = background_score(scores)
 
     def masses_in(self, box: Box) -> Map:
         """How much of each blob's mass lies in a box, by its number."""

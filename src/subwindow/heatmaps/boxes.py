@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from subwindow.heatmaps.baseline import choose_baseline, is_signed
+from subwindow.heatmaps.baseline import choose_baseline, is_signed, lowest_plausible
 from subwindow.heatmaps.basins import find_basins
-from subwindow.heatmaps.blobs import Constraints, blob_boxes, signed_boxes
+from subwindow.heatmaps.blobs import Constraints, background_score, blob_boxes, signed_boxes
 from subwindow.heatmaps.resize import Map, interpolated
 from subwindow.quality.maps import as_array, as_map, check_size, reject_non_finite
 from subwindow.search.boxset import Box, Size
@@ -51,6 +51,7 @@ def heatmap_boxes(
     ----------
     heatmap : array-like
         ``(H, W)``, or a stack ``(N, H, W)`` or ``(N, 1, H, W)``, which gives a list of results.
+        NaN is a missing cell, which counts as background. No box holds a cell of ``-inf``.
     k : int
         The most boxes to return for a map.
     image_size : (width, height), optional
@@ -100,11 +101,14 @@ def as_maps(heatmap: Any) -> Map:
         return maps[:, 0]
     if maps.ndim in (3, 4) and maps.shape[-1] == 1:
         return maps[..., 0]
-    is_colour = maps.ndim == 3 and maps.shape[2] in (3, 4) and min(maps.shape[:2]) > 4
-    if maps.ndim not in (2, 3) or is_colour:
+    if maps.ndim == 2:
+        return maps
+    from subwindow.images.channels import has_channels_last  # One map needs no image library.
+
+    if maps.ndim != 3 or has_channels_last(maps.shape):
         raise ValueError(
-            "a heatmap has one channel, as (H, W), (N, H, W) or (N, 1, H, W), "
-            f"but this has shape {maps.shape}"
+            f"a heatmap has one channel, but this has shape {maps.shape}; choose one, as with "
+            "--channels 1, or give a stack as (N, 1, H, W)"
         )
     return maps
 
@@ -130,21 +134,24 @@ def seen_region(image_size: Size, crop: Crop | None) -> Box:
 def _boxes(
     values: Map, k: int, region: Box | None, baseline: float | None, constraints: Constraints
 ) -> HeatmapBoxes:
-    if not values.max() < np.inf:
-        reject_non_finite(values)
-    allowed = values if values.min() > -np.inf else values[values > -np.inf]
-    if not allowed.size or allowed.min() == allowed.max():
+    known, missing = _known_values(values)
+    signed = bool(known.size) and is_signed(known)
+    if known.size and not signed and (lowest := lowest_plausible(known)) > known.min():
+        known, missing = known[known >= lowest], missing | (np.isfinite(values) & (values < lowest))
+    if not known.size or known.min() == known.max():
         log.warning("the map is constant, so it has no box")
-        return HeatmapBoxes([], float(values.max()) if allowed.size else 0.0)
-    signed = is_signed(allowed)
+        return HeatmapBoxes([], float(known.max()) if known.size else 0.0)
     if baseline is None:
-        baseline = 0.0 if signed else choose_baseline(allowed)
-    if allowed.max() <= baseline:
+        baseline = 0.0 if signed else choose_baseline(known)
+    if known.max() <= baseline:
         log.warning(f"no value of the map is above the baseline {baseline:g}, so it has no box")
         return HeatmapBoxes([], baseline)
 
     constrained = any(constraints.values())
     scores = np.subtract(values, baseline, dtype=np.float64)
+    if missing.any():
+        log.info(f"{np.count_nonzero(missing):,} missing or stray cell(s) count as background")
+        scores[missing] = background_score(np.where(missing, -np.inf, scores))
     searched = (
         interpolated(scores, _working_size(region, values, constrained)) if region else scores
     )
@@ -153,6 +160,18 @@ def _boxes(
     else:
         matches = blob_boxes(searched, find_basins(scores, enlarge=bool(region)), k, constraints)
     return HeatmapBoxes((_placed(each, searched, region) for each in matches), baseline)
+
+
+def _known_values(values: Map) -> tuple[Map, Any]:
+    """A map's finite values, and where it is NaN."""
+    if -np.inf < values.min() <= values.max() < np.inf:
+        return values, np.False_
+    known, missing = values[np.isfinite(values)], np.isnan(values)
+    if (values == np.inf).any():
+        reject_non_finite(np.where(missing, 0, values))
+    if missing.any() and not (known.size and known.min() < known.max()):
+        reject_non_finite(values)  # NaN has taken the place of whatever the map showed.
+    return known, missing
 
 
 def _working_size(region: Box, values: Map, constrained: bool) -> Size:

@@ -33,8 +33,7 @@ def draw_overlay(
     else:
         canvas, opacity = Image.fromarray(read_image(image)), 0.6
         (width, height), zoom = canvas.size, 1
-    tinted = draw_map(
-        canvas, values, np.multiply(seen_region((width, height), crop), zoom), opacity
-    )
+    region = np.multiply(seen_region((width, height), crop), zoom)
+    tinted = draw_map(canvas, np.where(np.isnan(values), -np.inf, values), region, opacity)
     ranks = [str(rank) for rank in range(1, len(matches) + 1)]
     return draw_boxes(tinted, zoom * as_boxes([match.box for match in matches]), ranks)
