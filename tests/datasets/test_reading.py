@@ -133,7 +133,7 @@ def test_images_outside_a_lone_test_folder_are_for_training(tmp_path, one_file):
 
 def test_a_yaml_that_names_a_whole_disk_is_refused(tmp_path, monkeypatch):
     # Were the refusal lost, this would fail before anything is listed.
-    monkeypatch.setattr("subwindow.datasets.splits.walk", lambda folder: pytest.fail("listed"))
+    monkeypatch.setattr("subwindow.datasets.yolo_config.walk", lambda folder: pytest.fail("listed"))
     disk = tmp_path / "disk"
     disk.mkdir()
     resolve = Path.resolve

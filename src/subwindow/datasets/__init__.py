@@ -1,6 +1,6 @@
 """Labelled images in, and detections out: one module per annotation format."""
 
 from subwindow.datasets.reading import Unlabelled, read_dataset
-from subwindow.datasets.samples import Dataset, Sample
+from subwindow.datasets.samples import Dataset, Sample, Skipped
 
-__all__ = ["Dataset", "Sample", "Unlabelled", "read_dataset"]
+__all__ = ["Dataset", "Sample", "Skipped", "Unlabelled", "read_dataset"]

@@ -17,16 +17,25 @@ MAX_EXPANSION = 200  # for an archive that unpacks to more than one annotation f
 def unpack(archive: Path) -> Path:
     """Unpack an archive, and return the folder, which has the archive's name."""
     try:
-        with zipfile.ZipFile(archive) as opened:
+        with _open(archive) as opened:
             _check_size(archive, opened.infolist())
             scratch = tempfile.mkdtemp(prefix="subwindow-")
             atexit.register(_remove, scratch, os.getpid())
             folder = Path(scratch, archive.name)
             folder.mkdir()
+            for member in opened.infolist():  # PowerShell writes Windows' own separator
+                member.filename = member.filename.replace("\\", "/")
             opened.extractall(folder)  # drops ".." and leading "/" from members' names
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise ValueError(f"{archive} is not a readable ZIP archive: {error}") from None
     return folder
+
+
+def _open(archive: Path) -> zipfile.ZipFile:
+    try:  # macOS and Linux write UTF-8 names without the flag that says so
+        return zipfile.ZipFile(archive, metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        return zipfile.ZipFile(archive)
 
 
 def _check_size(archive: Path, members: list[zipfile.ZipInfo]) -> None:

@@ -3,15 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from subwindow.datasets.annotations import (
-    Annotation,
-    Corners,
-    Mark,
-    class_name,
-    enclose,
-    number,
-    stated_size,
-)
+from subwindow.datasets import label_studio
+from subwindow.datasets.annotations import Annotation, Box
+from subwindow.datasets.fields import class_name, is_set, number, stated_size
+from subwindow.datasets.geometry import Corners, enclose, rotated
 
 
 def recognises(document: Any) -> bool:
@@ -20,14 +15,21 @@ def recognises(document: Any) -> bool:
 
 def read(document: Any, source: Path) -> list[Annotation]:
     # Ids are compared as text, as some tools write 7 in one list and "7" in another.
-    names = {str(each["id"]): class_name(each["name"]) for each in document["categories"]}
+    names: dict[str, str] = {}
+    for category in document["categories"]:
+        key, name = str(category["id"]), class_name(category["name"])
+        if names.setdefault(key, name) != name:
+            raise ValueError(f"the categories {names[key]} and {name} both have the id {key}")
     declared = list(names.values())
+    # Label Studio states the size before EXIF rotation. It scales polygons by that, but not boxes.
+    from_label_studio = label_studio.has_written(document)
     images: dict[str, Annotation] = {}
     for image in document["images"]:
         if (key := str(image["id"])) in images:
             raise ValueError(f"two images have the id {key}")
         size = stated_size(image.get("width"), image.get("height"))
         images[key] = Annotation(source, str(image["file_name"]), [], size, declared=declared)
+        images[key].size_before_exif = from_label_studio
 
     for entry in document["annotations"]:
         image_id, category_id = str(entry["image_id"]), str(entry["category_id"])
@@ -35,15 +37,39 @@ def read(document: Any, source: Path) -> list[Annotation]:
             raise ValueError(f"an annotation has image_id {image_id}, which no image has")
         if category_id not in names:
             raise ValueError(f"an annotation has category_id {category_id}, which no category has")
-        crowd = bool(number(entry.get("iscrowd") or 0))
-        images[image_id].marks.append(Mark(names[category_id], _corners(entry), crowd=crowd))
-    return list(images.values())
+        annotation, label = images[image_id], names[category_id]
+        if corners := _corners(entry):
+            annotation.boxes.append(Box(label, corners, is_set(entry.get("ignore")), _crowd(entry)))
+        else:
+            annotation.unboxed.append(f"the {label} annotation {entry.get('id', 'without an id')}")
+        annotation.size_before_exif &= not entry.get("segmentation")
+    annotations = list(images.values())
+    return label_studio.first_of_each(annotations) if from_label_studio else annotations
 
 
-def _corners(entry: Any) -> Corners:
-    if not entry.get("bbox") and isinstance(entry.get("segmentation"), list):
-        return enclose([part for polygon in entry["segmentation"] for part in polygon])
-    if len(entry["bbox"]) != 4:
-        raise ValueError(f"a bbox has {len(entry['bbox'])} numbers, not x, y, width and height")
-    x, y, width, height = map(number, entry["bbox"])
-    return enclose([x, y, x + width, y + height])
+def _corners(entry: Any) -> Corners | None:
+    outline = entry.get("segmentation")
+    if not (bbox := entry.get("bbox") if outline else entry["bbox"]):
+        is_polygons = outline and isinstance(outline, list)
+        return enclose([part for polygon in outline for part in polygon]) if is_polygons else None
+    if not isinstance(bbox, list) or len(bbox) != 4:
+        raise ValueError(
+            f"the bbox of annotation {entry.get('id', 'without an id')} is not a list of x, y, "
+            "width and height"
+        )
+    x, y, width, height = map(number, bbox)
+    # CVAT gives a rectangle before it is turned. An outline is already in its place.
+    degrees = 0 if outline else _attributes(entry).get("rotation") or 0
+    return rotated(enclose([x, y, x + width, y + height]), number(degrees))
+
+
+def _crowd(entry: Any) -> bool:
+    attributes = _attributes(entry)
+    # CVAT sets iscrowd on every mask, only to say that it is run-length encoded.
+    if "occluded" in attributes and isinstance(entry.get("segmentation"), dict):
+        return is_set(attributes.get("iscrowd"))
+    return is_set(entry.get("iscrowd"))
+
+
+def _attributes(entry: Any) -> dict[str, Any]:
+    return attributes if isinstance(attributes := entry.get("attributes"), dict) else {}

@@ -1,72 +1,83 @@
-"""CVAT's own XML, "for images" and "for video": one file for a whole task."""
+"""CVAT's own XML, "for images" and "for video": one file for a whole task or project."""
 
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from subwindow.datasets.annotations import (
-    Annotation,
-    Corners,
-    Mark,
-    class_name,
-    enclose,
-    number,
-    rotated,
-    stated_size,
-)
-from subwindow.datasets.matching import split_name
+from subwindow.datasets.annotations import Annotation, Box
+from subwindow.datasets.fields import class_name, number, stated_size, stated_split
+from subwindow.datasets.geometry import Corners, ellipse, enclose, rotated
 
-_AREAS = ("box", "polygon", "ellipse", "mask")
+_CUBOID = [f"{axis}{at}{face}" for face in "12" for at in ("tl", "bl", "tr", "br") for axis in "xy"]
 
 
 def recognises(root: Element) -> bool:
     return root.tag == "annotations"
 
 
-def splits(root: Element) -> set[str]:
-    return set(map(_split, root.iterfind("image[@subset]")))
-
-
 def read(root: Element, source: Path) -> list[Annotation]:
     declared = [class_name(name.text) for name in root.iterfind("meta/*/labels/label/name")]
-    annotations = []
+    annotations: dict[object, Annotation] = {}
+
+    def of_image(element: Element, name: str, size: tuple[float, float]) -> Annotation:
+        # A project keeps each subset's images in a folder.
+        subset = element.get("subset", "")
+        split = stated_split("" if subset == "default" else subset) if subset else None
+        path = f"{subset}/{name}" if subset else name
+        return Annotation(source, path, [], size, declared=declared, split=split)
+
     for image in root.iterfind("image"):
-        marks = [_mark(shape, shape.attrib["label"]) for shape in image if shape.tag in _AREAS]
         size = stated_size(image.get("width"), image.get("height"))
-        name = image.attrib["name"]
-        if subset := image.get("subset"):  # a project keeps each subset's images in a folder
-            name = f"{subset}/{name}"
-        split = _split(image)
-        annotations.append(Annotation(source, name, marks, size, declared=declared, split=split))
+        annotations[image] = of_image(image, image.attrib["name"], size)
+        for shape in image:
+            if shape.tag != "tag":  # which labels the whole image
+                _add(annotations[image], shape, shape.attrib["label"])
 
-    frames: dict[str, list[Mark]] = {}
+    sizes = _video_sizes(root)
     for track in root.iterfind("track"):
+        task = track.get("task_id")
         for shape in track:
-            if shape.tag in _AREAS and shape.get("outside") != "1":
-                frame = f"frame_{int(number(shape.attrib['frame'])):06d}"
-                frames.setdefault(frame, []).append(_mark(shape, track.attrib["label"]))
-    return annotations + [Annotation(source, *frame, declared=declared) for frame in frames.items()]
+            if shape.tag != "attribute" and shape.get("outside") != "1":
+                name = f"frame_{int(number(shape.attrib['frame'])):06d}"
+                frame = of_image(track, name, sizes.get(task, (0, 0)))
+                _add(
+                    annotations.setdefault((task, frame.image), frame), shape, track.attrib["label"]
+                )
+    return list(annotations.values())
 
 
-def _split(image: Element) -> str:
-    return split_name(image.get("subset", "")) or "train"
+def _video_sizes(root: Element) -> dict[str | None, tuple[float, float]]:
+    """The size of each task's frames. Outside a project, tracks name no task."""
+    holders = {task.findtext("id"): task for task in root.iterfind("meta/project/tasks/task")}
+    return {
+        task: stated_size(size.findtext("width"), size.findtext("height"))
+        for task, holder in (holders or {None: root}).items()
+        for size in holder.iter("original_size")
+    }
 
 
-def _mark(shape: Element, label: str) -> Mark:
-    x0, y0, x1, y1 = corners = _corners(shape)
-    centre = (x0 + x1) / 2, (y0 + y1) / 2
-    return Mark(class_name(label), rotated(corners, number(shape.get("rotation", 0)), centre))
+def _add(annotation: Annotation, shape: Element, label: str) -> None:
+    if corners := _corners(shape):
+        annotation.boxes.append(Box(class_name(label), corners))
+    else:
+        annotation.unboxed.append(f"the {class_name(label)} <{shape.tag}>")
 
 
-def _corners(shape: Element) -> Corners:
+def _corners(shape: Element) -> Corners | None:
     def numbers(*names: str) -> list[float]:
         return [number(shape.attrib[name]) for name in names]
 
-    if shape.tag == "box":
-        return enclose(numbers("xtl", "ytl", "xbr", "ybr"))
-    if shape.tag == "polygon":
-        return enclose(shape.attrib["points"].replace(";", ",").split(","))
-    if shape.tag == "ellipse":
-        x, y, across, down = numbers("cx", "cy", "rx", "ry")
-        return x - across, y - down, x + across, y + down
-    x, y, width, height = numbers("left", "top", "width", "height")
-    return x, y, x + width, y + height
+    degrees = number(shape.get("rotation", 0))
+    match shape.tag:
+        case "box":
+            return rotated(enclose(numbers("xtl", "ytl", "xbr", "ybr")), degrees)
+        case "ellipse":
+            x, y, radius_x, radius_y = numbers("cx", "cy", "rx", "ry")
+            return ellipse(x, y, radius_x, radius_y, degrees)
+        case "polygon":
+            return enclose(shape.attrib["points"].replace(";", ",").split(","))
+        case "cuboid":
+            return enclose(numbers(*_CUBOID))
+        case "mask":
+            x, y, width, height = numbers("left", "top", "width", "height")
+            return x, y, x + width, y + height
+    return None

@@ -9,8 +9,8 @@ import yaml
 from defusedxml import DefusedXmlException, ElementTree
 
 from subwindow._util.files import read_bytes, read_text
-from subwindow.datasets.annotations import MAX_MARKUP_BYTES
 
+MAX_MARKUP_BYTES = 128 * 2**20
 MAX_YAML_BYTES = 2**20
 
 
@@ -46,3 +46,8 @@ def read_yaml(path: Path) -> Any:
         return yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, ValueError, OverflowError, RecursionError) as error:
         raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines of a list that are not blank."""
+    return list(filter(None, map(str.strip, read_text(path, MAX_MARKUP_BYTES).splitlines())))

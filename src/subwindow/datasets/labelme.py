@@ -4,9 +4,12 @@ import math
 from pathlib import Path
 from typing import Any
 
-from subwindow.datasets.annotations import Annotation, Mark, class_name, enclose, stated_size
+from subwindow.datasets.annotations import Annotation, Box
+from subwindow.datasets.fields import class_name, is_set, stated_size
+from subwindow.datasets.geometry import ellipse, enclose
 
 _WITHOUT_AREA = ("point", "points", "line", "linestrip")
+_PARTS = ("polygon", "mask", "circle")  # those of one label and group are one object
 
 
 def recognises(document: Any) -> bool:
@@ -14,24 +17,28 @@ def recognises(document: Any) -> bool:
 
 
 def read(document: Any, source: Path) -> list[Annotation]:
-    objects: dict[tuple[str, object], list[Any]] = {}
-    for index, shape in enumerate(document["shapes"]):
-        if shape.get("shape_type") in _WITHOUT_AREA:
-            continue
-        # Polygons of one label and group are the visible parts of one object.
-        is_part = shape.get("group_id") is not None and shape.get("shape_type") != "rectangle"
-        identity = ("group", shape["group_id"]) if is_part else index
-        objects.setdefault((class_name(shape["label"]), identity), []).extend(_outline(shape))
-    marks = [
-        Mark(label, enclose(outline), ignored=label == "__ignore__")
-        for (label, _), outline in objects.items()
-    ]
     size = stated_size(document.get("imageWidth"), document.get("imageHeight"))
-    return [Annotation(source, str(document.get("imagePath") or ""), marks, size, sidecar=True)]
+    annotation = Annotation(source, str(document.get("imagePath") or ""), [], size, sidecar=True)
+    outlines: dict[tuple[str, bool, object], list[Any]] = {}
+    for index, shape in enumerate(document["shapes"]):
+        label, kind = class_name(shape["label"]), shape.get("shape_type") or "polygon"
+        if kind in _WITHOUT_AREA or not shape["points"]:
+            annotation.unboxed.append(f"the {label} {kind}")
+            continue
+        is_part = kind in _PARTS and shape.get("group_id") is not None
+        identity = ("group", shape["group_id"]) if is_part else index
+        ignored = label == "__ignore__" or is_set(shape.get("difficult"))
+        outlines.setdefault((label, ignored, identity), []).extend(_outline(kind, shape["points"]))
+    for (label, ignored, _), outline in outlines.items():
+        annotation.boxes.append(Box(label, enclose(outline), ignored))
+    return [annotation]
 
 
-def _outline(shape: Any) -> list[Any]:
-    if shape.get("shape_type") == "circle":
-        (x, y), radius = shape["points"][0], math.dist(*shape["points"])
-        return [x - radius, y - radius, x + radius, y + radius]
-    return [coordinate for x, y in shape["points"] for coordinate in (x, y)]
+def _outline(kind: str, points: Any) -> list[Any]:
+    if kind == "circle":
+        (x, y), radius = points[0], math.dist(*points)
+        return list(ellipse(x, y, radius, radius))
+    if kind == "mask":  # its points are its first and last pixels
+        (x0, y0), (x1, y1) = points
+        return [x0, y0, x1 + 1, y1 + 1]
+    return [coordinate for x, y in points for coordinate in (x, y)]

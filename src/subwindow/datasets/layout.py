@@ -1,44 +1,78 @@
 """The files that make up a dataset."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from subwindow._util.files import PathLike, is_junk, walk
-from subwindow.datasets.matching import ROLES
-from subwindow.datasets.splits import find_splits
-from subwindow.datasets.yolo import Config, find_configs
+from subwindow._util.files import PathLike, walk
+from subwindow._util.listing import is_junk
+from subwindow.datasets import splits
+from subwindow.datasets.formats import AnnotationReader
+from subwindow.datasets.lookup import ROLES
+from subwindow.datasets.yolo_config import YAML_SUFFIXES, Config, find_configs
 from subwindow.images import is_image
+
+log = logging.getLogger(__name__)
 
 _SPLIT_FOLDERS = {"train", "val", "valid", "test"}
 _MASK_FOLDERS = ("SegmentationClass", "SegmentationObject")  # VOC names masks as their photographs
 
 
 class Layout:
-    """What a folder, a YOLO YAML or a single annotation file takes in."""
+    """What a folder, a YOLO YAML or a single annotation file takes in.
 
-    def __init__(self, root: Path) -> None:
-        self.is_whole = root.is_dir() or root.suffix.lower() in (".yaml", ".yml")
-        self._folder = root if root.is_dir() else root.parent
-        nearby = list(walk(self._folder)) if self.is_whole else [root]
+    Attributes
+    ----------
+    files : list of Path
+        All that belongs to the dataset.
+    unsplit : list of Path
+        The files near it that are in no split.
+    images : list of Path
+        The images that annotations may mean: those in the folder given, or else the nearest.
+    """
+
+    def __init__(self, root: Path, images: PathLike | None) -> None:
+        if images is not None and not Path(images).is_dir():
+            raise FileNotFoundError(f"{images} is not a folder of images")
+        is_yaml = not root.is_dir() and root.suffix.lower() in YAML_SUFFIXES
+        self.is_whole = root.is_dir() or is_yaml
+        folder = root if root.is_dir() else root.parent
+        nearby = list(walk(folder)) if self.is_whole else [root]
         configs = find_configs(nearby if root.is_dir() else [root])
-        self.configs = configs or _configs_above(self._folder)
-        self.splits = find_splits(self._folder, nearby, configs)
-        listed = [path for members in self.splits.values() for path in members]
-        # A YAML's splits may lie elsewhere, and leave out much that is near it.
-        by_yaml = any(map(is_image, listed)) and any("train" in c.fields for c in configs)
-        self.files = list(dict.fromkeys(listed if by_yaml else nearby))
-        self.unsplit = sorted({*nearby} - {*listed})
+        self.configs = configs or _configs_above(folder)
+        self.reader = AnnotationReader(self.configs)
 
-    def pictures(self, images: PathLike | None) -> list[Path]:
-        """The images that annotations may mean: those under `images`, or else the nearest."""
-        if images is not None:
-            if not Path(images).is_dir():
-                raise FileNotFoundError(f"{images} is not a folder of images")
-            return _photographs(walk(Path(images)))
-        found = _photographs(self.files) or _photographs(walk(self._folder))
-        if not found and self._folder.resolve().name.lower() in ROLES:
-            return _photographs(walk(self._folder.resolve().parent))
+        by_image_sets = splits.from_image_sets(nearby)
+        by_yaml = {} if by_image_sets else splits.from_yaml(configs, nearby)
+        if by_yaml and not any(split.files for split in by_yaml.values()):
+            _report_misleading(by_yaml, is_fatal=is_yaml and images is None)
+            by_yaml = {}
+        self.splits = by_image_sets or by_yaml or splits.from_names(folder, nearby, self.reader)
+        if not (by_image_sets or by_yaml) and len(self.splits) < 2:
+            self.splits = splits.from_lists(folder, nearby) or self.splits
+
+        listed = dict.fromkeys(path for split in self.splits.values() for path in split.files)
+        # A YAML's splits may lie elsewhere, and leave out much that is near it.
+        self.files = list(listed) if "train" in by_yaml else list(dict.fromkeys([*nearby, *listed]))
+        self.unsplit = [path for path in nearby if path not in listed]
+        self.images = _photographs(walk(Path(images))) if images else self._nearest_images(folder)
+
+    def _nearest_images(self, folder: Path) -> list[Path]:
+        found = _photographs(self.files if self.is_whole else walk(folder))
+        if not found and folder.resolve().name.lower() in ROLES:
+            return _photographs(walk(folder.resolve().parent))
         return found
+
+
+def _report_misleading(by_yaml: splits.Splits, is_fatal: bool) -> None:
+    """Tell of a YAML none of whose paths leads to an image."""
+    reason = next(iter(by_yaml.values())).missing[0].reason
+    if is_fatal:
+        raise ValueError(
+            f"{reason}; mend its paths, name the dataset's folder, or that of the images with "
+            "--images"
+        )
+    log.warning(f"{reason}; reading the files near it instead")
 
 
 def _configs_above(folder: Path) -> list[Config]:

@@ -1,22 +1,24 @@
 """From a folder or file, in any format, to a dataset."""
 
 import logging
+from collections import defaultdict
 from pathlib import Path
 from typing import Literal
 
 from subwindow._util.files import PathLike
-from subwindow.datasets.annotations import Annotation, to_sample
+from subwindow.datasets.annotations import Annotation
 from subwindow.datasets.archive import unpack
-from subwindow.datasets.formats import read_annotations
+from subwindow.datasets.fields import without_case
 from subwindow.datasets.layout import Layout
-from subwindow.datasets.matching import ImagePool
+from subwindow.datasets.placing import to_sample
+from subwindow.datasets.remarks import Remarks
 from subwindow.datasets.samples import Dataset, Sample
+from subwindow.datasets.selection import Selection
 from subwindow.datasets.splits import choose_split
 
 log = logging.getLogger(__name__)
 
 Unlabelled = Literal["skip", "empty"]
-_MOST_NAMED = 20
 
 
 def read_dataset(
@@ -35,7 +37,8 @@ def read_dataset(
         A folder, an annotation file, a YOLO YAML or a ZIP export. The format is recognised.
     split
         Such as ``"train"``, ``"val"``, ``"test"`` or ``"all"``. A dataset that has several is
-        by default read for its training split, or with `held_out` for its test or validation one.
+        by default read for its training split, or with `held_out` for its test or validation one,
+        less any image that the training split has too.
     images
         The folder of the images, when they are not with their annotations.
     unlabelled
@@ -54,80 +57,35 @@ def read_dataset(
     if not path.exists():
         raise FileNotFoundError(f"{path} does not exist")
     root = unpack(path) if path.suffix.lower() == ".zip" and path.is_file() else path
-    layout = Layout(root)
-    chosen = choose_split(layout.splits, split, held_out, path)
-    members = layout.files if chosen is None else layout.splits[chosen]
-    pictures = layout.pictures(images)
-    pool = ImagePool(pictures, layout.files)
-
-    annotations = read_annotations(members, layout.configs, pool)
-    if chosen and not annotations:  # one file may label the images of every split's folder
-        annotations = read_annotations(layout.unsplit, layout.configs, pool)
-    if not annotations:
+    layout, remarks = Layout(root, images), Remarks()
+    selection = Selection(layout, choose_split(layout.splits, split, held_out, path), remarks)
+    if not selection.annotations:
         raise ValueError(
             f"found no annotations in {path}; expected Pascal VOC or CVAT XML, COCO, labelme or "
             "Label Studio JSON, YOLO text files, or a CSV whose header names filename, xmin, "
             "ymin, xmax, ymax and class"
         )
-    matched = _match(annotations, pool)
-    foreign = _of_other_splits(matched, chosen, set(members)) if chosen else set()
-    matched = {image: each for image, each in matched.items() if image not in foreign}
-    if not matched:
+    if not selection.labelled:
         raise ValueError(
             f"none of the images that {path} labels is {f'in {images}' if images else 'there'}; "
             "name their folder with --images"
         )
-
     # One file of a dataset says nothing of the other images that happen to lie near it.
-    in_scope = set(members if chosen or not (layout.is_whole or unlabelled) else pictures)
-    in_scope -= {*matched, *foreign}
-    others = [each for each in pictures if each in in_scope]
+    others = selection.unlabelled() if layout.is_whole or unlabelled else []
     if unlabelled == "empty":
-        matched |= {image: Annotation(image, "") for image in others}
+        selection.labelled |= {image: Annotation(image, "") for image in others}
         others = []
-    _report_unlabelled(others, len(matched), path, ask=unlabelled is None)
-    samples = _samples(matched)
+    _report_unlabelled(others, len(selection.labelled), path, ask=unlabelled is None)
+    if held_out and split is None:
+        selection.drop_training_images(path)
+
+    samples = _samples(selection.labelled, remarks)
+    remarks.conclude()
+    classes = _classes(samples, selection.annotations)
+    _report_near_twins(classes)
     sources = [path, *(each.path for each in layout.configs)]
-    sources += dict.fromkeys(each.source for each in annotations)
-    return Dataset(_classes(samples, annotations), samples, tuple(others), tuple(sources))
-
-
-def _match(annotations: list[Annotation], pool: ImagePool) -> dict[Path, Annotation]:
-    """Each image's annotation. Those without an image are named and left out."""
-    matched: dict[Path, Annotation] = {}
-    lost = []
-    for annotation in annotations:
-        image = pool.find(annotation)
-        if image is None:
-            lost.append(annotation)
-        elif image in matched:
-            first = matched[image]
-            places = " and ".join(dict.fromkeys(map(str, (first.source, annotation.source))))
-            raise ValueError(f"{image} is labelled twice, in {places}; keep or name only one")
-        else:
-            matched[image] = annotation
-    if matched:  # otherwise the caller has one sentence for them all
-        for annotation in lost[:_MOST_NAMED]:
-            log.warning(
-                f"{annotation.source}: found no image {annotation.image or 'for it'}; left out"
-            )
-        if len(lost) > _MOST_NAMED:
-            log.warning(f"Left out {len(lost) - _MOST_NAMED} more annotations that have no image")
-    return matched
-
-
-def _of_other_splits(matched: dict[Path, Annotation], chosen: str, members: set[Path]) -> set[Path]:
-    """The images that a file for several splits labels, and that are not in the chosen one."""
-    stating = {each.source for each in matched.values() if each.split == chosen}
-    return {
-        image
-        for image, each in matched.items()
-        if (
-            each.split != chosen
-            if each.source in stating
-            else members.isdisjoint({image, each.source})
-        )
-    }
+    sources += dict.fromkeys(each.source for each in selection.annotations)
+    return Dataset(classes, samples, tuple(others), tuple(sources), tuple(remarks.skipped))
 
 
 def _report_unlabelled(others: list[Path], labelled: int, path: Path, ask: bool) -> None:
@@ -145,13 +103,13 @@ def _report_unlabelled(others: list[Path], labelled: int, path: Path, ask: bool)
     )
 
 
-def _samples(matched: dict[Path, Annotation]) -> list[Sample]:
+def _samples(labelled: dict[Path, Annotation], remarks: Remarks) -> list[Sample]:
     samples = []
-    for image in sorted(matched):
+    for image in sorted(labelled):
         try:
-            samples.append(to_sample(matched[image], image))
+            samples.append(to_sample(labelled[image], image, remarks))
         except ValueError as error:
-            log.warning(f"{error}; left out")
+            remarks.skip(image, str(error))
     return samples
 
 
@@ -160,3 +118,14 @@ def _classes(samples: list[Sample], annotations: list[Annotation]) -> tuple[str,
     lists = {id(each.declared): each.declared for each in annotations}.values()
     ordered = dict.fromkeys([*(name for names in lists for name in names), *sorted(present)])
     return tuple(name for name in ordered if name in present)
+
+
+def _report_near_twins(classes: tuple[str, ...]) -> None:
+    spellings = defaultdict(list)
+    for name in classes:
+        spellings[without_case(name)].append(repr(name))
+    for names in spellings.values():
+        if len(names) > 1:
+            log.warning(
+                f"{' and '.join(names)} differ only in letter case, but are separate classes"
+            )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,6 +46,13 @@ class Sample:
         return matches
 
 
+class Skipped(NamedTuple):
+    """An image that was left out, or the name of one that is missing, and why."""
+
+    path: Path
+    reason: str
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Labelled images.
@@ -59,9 +67,12 @@ class Dataset:
         Images that no annotation mentions, and that are not among the samples.
     sources : tuple of Path
         The annotation files that were read.
+    skipped : tuple of (path, reason)
+        Labelled or listed images that are not among the samples.
     """
 
     classes: tuple[str, ...]
     samples: list[Sample]
     unlabelled: tuple[Path, ...] = ()
     sources: tuple[Path, ...] = ()
+    skipped: tuple[Skipped, ...] = ()

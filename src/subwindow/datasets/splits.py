@@ -2,163 +2,157 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from subwindow._util.files import read_text, walk
-from subwindow.datasets import cvat, table
-from subwindow.datasets.annotations import MAX_MARKUP_BYTES, blaming
-from subwindow.datasets.documents import read_xml
-from subwindow.datasets.matching import split_name
-from subwindow.datasets.yolo import Config
+from subwindow.datasets import table
+from subwindow.datasets.documents import read_lines
+from subwindow.datasets.fields import split_name
+from subwindow.datasets.formats import AnnotationReader
+from subwindow.datasets.lookup import PathIndex
+from subwindow.datasets.samples import Skipped
+from subwindow.datasets.yolo_config import Config, listed_files
 from subwindow.images import is_image
 
 log = logging.getLogger(__name__)
 
 EVERYTHING = "all"
-Splits = dict[str, list[Path]]
 
 
-def find_splits(root: Path, files: Sequence[Path], configs: Sequence[Config]) -> Splits:
-    """The image and annotation files of each split that the dataset defines.
+@dataclass
+class Split:
+    """A split's images and annotation files, and those that its list names in vain."""
+
+    files: list[Path] = field(default_factory=list)
+    missing: list[Skipped] = field(default_factory=list)
+
+    def add(self, files: Iterable[Path], missing: Iterable[str], listing: Path) -> None:
+        self.files = list(dict.fromkeys([*self.files, *files]))
+        self.missing += [
+            Skipped(Path(name), f"{listing} lists {name}, which is absent or has no image")
+            for name in missing
+        ]
+
+
+Splits = dict[str, Split]
+
+
+def from_yaml(configs: Sequence[Config], files: Sequence[Path]) -> Splits:
+    """The splits that YOLO's YAML files list."""
+    splits: Splits = defaultdict(Split)
+    for config in configs:
+        for name, listed, missing in listed_files(config):
+            splits[name].add(listed, missing, config.path)
+    return _with_training_split(dict(splits), files)
+
+
+def from_image_sets(files: Sequence[Path]) -> Splits:
+    """The splits that VOC's lists define."""
+    splits: Splits = defaultdict(Split)
+    indexes: dict[Path, PathIndex] = {}
+    for listing in files:
+        folder = listing.parent.parent if listing.parent.name.lower() == "main" else listing.parent
+        if listing.suffix.lower() != ".txt" or folder.name.lower() != "imagesets":
+            continue
+        lines = read_lines(listing)
+        # VOC's per-class lists, such as cat_train.txt, end each line in -1, 0 or 1.
+        if "_" in listing.stem and all(line.split()[-1] in ("-1", "0", "1") for line in lines):
+            continue
+        if (home := folder.parent) not in indexes:
+            indexes[home] = PathIndex(path for path in files if path.is_relative_to(home))
+        splits[listing.stem.lower()].add(*_look_up(lines, indexes[home]), listing)
+    return _with_training_split({name: s for name, s in splits.items() if s.files}, files)
+
+
+def from_lists(root: Path, files: Sequence[Path]) -> Splits:
+    """The splits that Darknet's lists of images, such as `train.txt`, define."""
+    splits: Splits = defaultdict(Split)
+    listings = [p for p in files if p.parent == root and p.suffix == ".txt" and split_name(p.stem)]
+    index = PathIndex(files if listings else [])
+    for listing in listings:
+        with suppress(ValueError):  # it may be any text
+            if (lines := read_lines(listing)) and all(is_image(Path(line)) for line in lines):
+                splits[str(split_name(listing.stem))].add(*_look_up(lines, index), listing)
+    return _with_training_split({name: s for name, s in splits.items() if s.files}, files)
+
+
+def _look_up(lines: list[str], index: PathIndex) -> tuple[list[Path], list[str]]:
+    found = {line: index.named(line)[0] for line in lines}
+    files = [path for paths in found.values() for path in paths]
+    return files, [line for line, paths in found.items() if not paths]
+
+
+def from_names(root: Path, files: Sequence[Path], reader: AnnotationReader) -> Splits:
+    """The splits that folders and files are named for, or that annotations state.
 
     A file that states each image's split belongs to all the splits that it names.
     """
-    return _from_image_sets(files) or _from_yaml(configs) or _from_names(root, files)
+    image_stems = {path.stem for path in files if is_image(path)}
+    splits: Splits = defaultdict(Split)
+    for path in files:
+        names, suffix = list(path.parts[len(root.parts) : -1]), path.suffix.lower()
+        stated: set[str] = set()
+        if suffix in (".json", ".xml", *table.SUFFIXES) and path.stem not in image_stems:
+            annotations = [] if suffix == ".json" else reader.peek(path)  # no JSON states any
+            if not any(each.sidecar for each in annotations):
+                names.append(path.stem)
+            stated = {each.split for each in annotations if each.split}
+        named = [*filter(None, map(split_name, names))][-1:]
+        for name in named if named and len(stated) < 2 else stated:
+            splits[name].files.append(path)
+    return _with_training_split(dict(splits), files)
+
+
+def _with_training_split(splits: Splits, files: Sequence[Path]) -> Splits:
+    """Where only the held-out images have a folder or a list, the others are for training."""
+    held_out = {path for split in splits.values() for path in split.files}
+    if not set(splits) <= {"val", "test"} or not any(map(is_image, held_out)):
+        return splits
+    image_stems = {path.stem for path in files if is_image(path)}
+    rest = [path for path in files if path.stem in image_stems and path not in held_out]
+    return splits | {"train": Split(rest)} if any(map(is_image, rest)) else splits
+
+
+def training_split(splits: Splits) -> str:
+    """The name of the split that training reads by default, if it exists."""
+    is_val_the_test = "test" not in splits and {"train", "val"} <= set(splits)
+    return "trainval" if "trainval" in splits and not is_val_the_test else "train"
 
 
 def choose_split(splits: Splits, split: str | None, held_out: bool, dataset: Path) -> str | None:
     """The name of the split to read, or None for everything."""
-    if split is None:
-        preferred = ("test", "val") if held_out else ("trainval", "train")
-        if len(splits) < 2:
+    if split is not None:
+        for name in (split.lower(), split_name(split)):
+            if name in splits:
+                return _first_present(splits, [name])
+        if split == EVERYTHING:
             return None
-        if not (usual := [name for name in preferred if name in splits]):
-            raise ValueError(
-                f"{dataset} has no {preferred[-1]} split; choose with --split {_names(splits)}"
-            )
-        log.info(f"Reading the {usual[0]} split of {dataset}; --split takes {_names(splits)}")
-        return usual[0]
-    for name in (split.lower(), split_name(split)):
-        if name in splits:
-            return name
-    if split == EVERYTHING:
+        raise ValueError(f"{dataset} has no split {split!r}; --split takes {_names(splits)}")
+
+    if len(splits) < 2:
         return None
-    raise ValueError(f"{dataset} has no split {split!r}; --split takes {_names(splits)}")
+    preferred = ("test", "val") if held_out else (training_split(splits),)
+    if not (usual := [name for name in preferred if name in splits]):
+        raise ValueError(
+            f"{dataset} has no {preferred[-1]} split; choose with --split {_names(splits)}"
+        )
+    name = _first_present(splits, usual)
+    log.info(f"Reading the {name} split of {dataset}; --split takes {_names(splits)}")
+    return name
+
+
+def _first_present(splits: Splits, names: list[str]) -> str:
+    *others, last = names
+    for name in others:
+        if splits[name].files:
+            return name
+        log.warning(f"{splits[name].missing[0].reason}, so there is no {name} split")
+    if not splits[last].files:
+        raise ValueError(f"{splits[last].missing[0].reason}; mend the path of the {last} split")
+    return last
 
 
 def _names(splits: Splits) -> str:
-    return ", ".join([*sorted(splits), EVERYTHING])
-
-
-def _lines(path: Path) -> list[str]:
-    lines = read_text(path, MAX_MARKUP_BYTES).replace("\\", "/").splitlines()
-    return [line.strip() for line in lines if line.strip()]
-
-
-def _stem(line: str) -> str:
-    path = Path(line)
-    return path.stem if is_image(path) else path.name
-
-
-def _from_image_sets(files: Sequence[Path]) -> Splits:
-    splits: Splits = defaultdict(list)
-    for listing in files:
-        if listing.suffix.lower() != ".txt":
-            continue
-        folder = listing.parent.parent if listing.parent.name.lower() == "main" else listing.parent
-        if folder.name.lower() != "imagesets":
-            continue
-        lines = _lines(listing)
-        # VOC's per-class lists, such as cat_train.txt, end each line in -1, 0 or 1.
-        if "_" in listing.stem and all(line.split()[-1] in ("-1", "0", "1") for line in lines):
-            continue
-        stems, home = set(map(_stem, lines)), folder.parent.parts
-        splits[listing.stem.lower()] += [
-            path for path in files if path.stem in stems and path.parts[: len(home)] == home
-        ]
-    return {name: members for name, members in splits.items() if members}
-
-
-def _from_yaml(configs: Sequence[Config]) -> Splits:
-    splits: Splits = defaultdict(list)
-    for config in configs:
-        for name in ("train", "val", "test"):
-            entries = config.fields.get(name) or []
-            with blaming(config.path):
-                home = config.path.parent
-                bases = [home / config.fields.get("path", ""), home]
-                for entry in entries if isinstance(entries, list) else [entries]:
-                    splits[name] += _with_labels(_images_at(entry, bases))
-    return {name: list(dict.fromkeys(members)) for name, members in splits.items() if members}
-
-
-def _locate(written: str, bases: Sequence[Path]) -> Path | None:
-    """A path as written, or else its longest ending under the last base.
-
-    That finds Roboflow's ``../train/images``, and the absolute paths of another machine.
-    """
-    path = Path(written.replace("\\", "/"))
-    inward = [part for part in path.parts if part != ".."]
-    guesses = [base / path for base in bases]
-    guesses.insert(0 if ".." in path.parts else len(guesses), bases[-1].joinpath(*inward))
-    guesses += [bases[-1].joinpath(*inward[start:]) for start in range(1, len(inward))]
-    # Matching on a bare "images" would take one split's folder for another's.
-    return next((guess for guess in guesses if _keeps_split(path, guess) and guess.exists()), None)
-
-
-def _keeps_split(written: Path, guess: Path) -> bool:
-    named = [part for part in written.parts[-2:] if split_name(part)]
-    return all(part in guess.parts for part in named)
-
-
-def _images_at(entry: str, bases: Sequence[Path]) -> list[Path]:
-    place = _locate(entry, bases)
-    if place is None:
-        return []
-    if place.resolve() == place.resolve().parent:
-        raise ValueError(f"{entry!r} is a whole disk, not a folder of images")
-    if place.is_dir():
-        return list(filter(is_image, walk(place)))
-    listed = (_locate(line, [place.parent, *bases]) for line in _lines(place))
-    return [path for path in listed if path and is_image(path)]
-
-
-def _with_labels(images: list[Path]) -> list[Path]:
-    """YOLO keeps a label under `labels` in place of the last `images`, or beside its image."""
-    labels = []
-    for image in images:
-        beside = image.with_suffix(".txt")
-        before, found, after = f"/{beside.as_posix()}".rpartition("/images/")
-        twin = Path(f"{before}/labels/{after}"[1:]) if found else beside
-        labels += [path for path in (twin, beside) if path.exists()][:1]
-    return images + labels
-
-
-def _from_names(root: Path, files: Sequence[Path]) -> Splits:
-    image_stems = {path.stem for path in files if is_image(path)}
-    splits: Splits = defaultdict(list)
-    for path in files:
-        names = list(path.parts[len(root.parts) : -1])
-        if path.suffix.lower() in (".json", *table.SUFFIXES) and path.stem not in image_stems:
-            names.append(path.stem)
-        named = [*filter(None, map(split_name, names))][-1:]
-        stated = _stated_splits(path)
-        for split in named if named and len(stated) < 2 else stated:
-            splits[split].append(path)
-    return _with_training_split(dict(splits), [path for path in files if path.stem in image_stems])
-
-
-def _with_training_split(splits: Splits, files: Sequence[Path]) -> Splits:
-    """Where only the held-out images have a folder, the others are for training."""
-    held_out = {path for members in splits.values() for path in members}
-    if {"train", "trainval"} & set(splits) or not any(map(is_image, held_out)):
-        return splits
-    rest = [path for path in files if path not in held_out]
-    return splits | {"train": rest} if any(map(is_image, rest)) else splits
-
-
-def _stated_splits(path: Path) -> set[str]:
-    if path.name.lower() == "annotations.xml":
-        return cvat.splits(read_xml(path))
-    return table.splits(path) if path.suffix.lower() in table.SUFFIXES else set()
+    return ", ".join([*sorted(name for name in splits if splits[name].files), EVERYTHING])

@@ -5,26 +5,18 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from subwindow._util.files import read_text
 from subwindow.datasets import label_studio
-from subwindow.datasets.annotations import (
-    MAX_MARKUP_BYTES,
-    UNNAMED,
-    Annotation,
-    Mark,
-    blaming,
-    class_name,
-    enclose,
-    is_set,
-    number,
-    stated_size,
-)
-from subwindow.datasets.matching import split_name
+from subwindow.datasets.annotations import MAX_FRACTION, UNNAMED, Annotation, Box, blaming
+from subwindow.datasets.documents import MAX_MARKUP_BYTES
+from subwindow.datasets.fields import class_name, find_decimal_mark, is_set, number, stated_split
+from subwindow.datasets.geometry import Corners, centred, enclose
 
 SUFFIXES = (".csv", ".tsv")
 _HEADER_WITHIN = 20  # rows; spreadsheets put titles above the header
@@ -32,6 +24,8 @@ _HEADER_WITHIN = 20  # rows; spreadsheets put titles above the header
 _IMAGE = "filename imagepath filepath path image imagename file img imageid name"
 _LABEL = "class label classname labelname category categoryname name classid categoryid"
 _SPLIT = "split subset set partition datasplit datasetsplit"
+_CROWD = "iscrowd isgroupof"
+_ROTATION = "rotation angle theta"
 _CORNERS = ("xmin ymin xmax ymax", "x0 y0 x1 y1", "x1 y1 x2 y2", "left top right bottom")
 _CORNER_AND_SIZE = (
     "bboxx bboxy bboxwidth bboxheight",
@@ -47,53 +41,74 @@ _CENTRE_AND_SIZE = tuple(
     for size in ("w h", "width height")
 )
 
-Row = dict[str, str]
 Lines = Iterator[tuple[int, list[str]]]  # the number and the cells of each
 
 
-def read(source: Path) -> list[Annotation] | None:
-    """The annotations in a table, or None if it is not a table of boxes."""
-    titles, rows = _open(source)
-    if "annotationid" in (header := _plain(titles)):
-        with blaming(source):
-            return label_studio.read([_task(titles, row) for _, row in rows], source)
-    return _read_boxes(header, rows, source) if header else None
+@dataclass(frozen=True)
+class Columns:
+    """Where in a row each field is. Those that a table lacks are None."""
+
+    layout: str
+    sides: list[int]
+    image: int
+    label: int | None
+    split: int | None
+    width: int | None
+    height: int | None
+    difficult: int | None
+    crowd: int | None
+    rotation: int | None
+
+    @classmethod
+    def find(cls, header: list[str]) -> Self:
+        """Give each column at most one meaning."""
+        free = list(header)
+
+        def take(names: str) -> int | None:
+            if (name := _first_among(free, names)) is None:
+                return None
+            if free.count(name) > 1:
+                raise ValueError(f"two columns are named {name}; rename or remove one")
+            free.remove(name)
+            return header.index(name)
+
+        layout = str(_layout(header))
+        sides = [place for side in layout.split() if (place := take(side)) is not None]
+        image = take(_IMAGE) or 0
+        width, height = take("imagewidth imgwidth width"), take("imageheight imgheight height")
+        flags = take("difficult"), take(_CROWD)
+        return cls(
+            layout, sides, image, take(_LABEL), take(_SPLIT), width, height, *flags, take(_ROTATION)
+        )
 
 
-def splits(source: Path) -> set[str]:
-    """The splits that a table of boxes names in a column. Its faults are left for `read`."""
-    with suppress(ValueError):
-        titles, rows = _open(source)
-        if column := _column(header := _plain(titles), _SPLIT):
-            return {_split(_row(header, cells)[column]) for _, cells in rows}
-    return set()
-
-
-def _open(source: Path) -> tuple[list[str], Lines]:
-    """The header of a table of boxes and the rows below it; no header for any other file."""
+def read(source: Path) -> list[Annotation]:
+    """The annotations in a table. One that is not a table of boxes has none."""
     text = read_text(source, MAX_MARKUP_BYTES)
-    for separator in ",;\t|":
-        rows = _rows(text, separator, source)
-        for _, cells in islice(rows, _HEADER_WITHIN):
-            header = _plain(cells)
-            if "annotationid" in header or (_column(header, _IMAGE) and _layout(header)):
-                return cells, rows
-    return [], iter(())
+    with _cells_of_any_length():
+        for separator in ",;\t|":
+            lines = _lines(text, separator, source)
+            for _, titles in islice(lines, _HEADER_WITHIN):
+                header = [re.sub(r"[\W_]", "", title).lower() for title in titles]
+                if _first_among(header, _IMAGE) and _layout(header):
+                    return _read_boxes(header, lines, separator, source)
+                if "annotationid" in header:
+                    with blaming(source):
+                        return label_studio.read([_task(titles, row) for _, row in lines], source)
+    return []
 
 
-def _plain(titles: list[str]) -> list[str]:
-    return [re.sub(r"[\W_]", "", title).lower() for title in titles]
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    """Label Studio puts all the boxes of an image in one cell."""
+    usual = csv.field_size_limit(MAX_MARKUP_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
 
 
-def _row(header: list[str], cells: list[str]) -> Row:
-    return dict(zip(header, cells + [""] * len(header), strict=False))
-
-
-def _split(cell: str) -> str:
-    return split_name(cell) or cell.lower() or "train"  # people mark only what they hold out
-
-
-def _rows(text: str, separator: str, source: Path) -> Lines:
+def _lines(text: str, separator: str, source: Path) -> Lines:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
@@ -103,12 +118,12 @@ def _rows(text: str, separator: str, source: Path) -> Lines:
         raise ValueError(f"{source}, line {reader.line_num}: {error}") from None
 
 
-def _task(header: list[str], cells: list[str]) -> dict[str, Any]:
+def _task(titles: list[str], cells: list[str]) -> dict[str, Any]:
     values = [json.loads(cell) if cell.startswith("[{") else cell for cell in cells]
-    return dict(zip(header, values, strict=False))
+    return dict(zip(titles, values, strict=False))
 
 
-def _column(header: list[str], names: str) -> str | None:
+def _first_among(header: list[str], names: str) -> str | None:
     return next((name for name in names.split() if name in header), None)
 
 
@@ -117,57 +132,87 @@ def _layout(header: list[str]) -> str | None:
     return next((layout for layout in layouts if set(layout.split()) <= set(header)), None)
 
 
-def _read_boxes(header: list[str], rows: Lines, source: Path) -> list[Annotation]:
-    image_column, layout = str(_column(header, _IMAGE)), str(_layout(header))
-    label_column = _column([name for name in header if name != image_column], _LABEL)
-    split_column = _column(header, _SPLIT)
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One line of a table of boxes."""
+
+    cells: list[str]
+    columns: Columns
+    decimal_mark: str
+
+    def text(self, column: int | None) -> str:
+        return _cell(self.cells, column)
+
+    def number(self, column: int | None) -> float:
+        return number(self.text(column) or 0, self.decimal_mark)
+
+    def corners(self) -> Corners | None:
+        """The row's box, or None if its coordinates are blank."""
+        if not any(sides := [self.text(side) for side in self.columns.sides]):
+            return None
+        if self.number(self.columns.rotation):
+            raise ValueError(
+                "the box has an angle, whose unit and pivot differ between tools; give the "
+                "upright box around it, or rename the column if it is not the box's"
+            )
+        a, b, c, d = (number(side, self.decimal_mark) for side in sides)
+        if self.columns.layout in _CENTRE_AND_SIZE:
+            return centred(a, b, c, d)
+        return enclose([a, b, c, d] if self.columns.layout in _CORNERS else [a, b, a + c, b + d])
+
+    def image_size(self) -> tuple[float, float]:
+        """As stated. Beside two corners, some tables give the box's size instead."""
+        width, height = self.number(self.columns.width), self.number(self.columns.height)
+        x0, y0, x1, y1 = self.corners() or (0, 0, 0, 0)
+        is_the_boxes = abs(x1 - x0 - width) <= 1 and abs(y1 - y0 - height) <= 1
+        return (0, 0) if is_the_boxes else (width, height)
+
+
+def _cell(cells: list[str], column: int | None) -> str:
+    return "" if column is None or column >= len(cells) else cells[column]
+
+
+def _read_boxes(header: list[str], lines: Lines, separator: str, source: Path) -> list[Annotation]:
+    with blaming(source):
+        columns = Columns.find(header)
+    table = list(lines)
+    coordinates = (_cell(cells, side) for _, cells in table for side in columns.sides)
+    decimal_mark = find_decimal_mark(coordinates, point_is_decimal=separator == ",")
     images: dict[str, Annotation] = {}
-    for line, cells in rows:
+    for line, cells in table:
         with blaming(f"{source}, line {line}"):
             if any(cells[len(header) :]):
                 raise ValueError(f"found {len(cells)} cells under {len(header)} column names")
-            row = _row(header, cells)
-            if not (name := row[image_column]):
-                raise ValueError("the row names no image")
-            split = _split(row[split_column]) if split_column else None
-            if name not in images:
-                images[name] = Annotation(source, name, [], _size(row, layout), split=split)
-            if split != images[name].split:
-                raise ValueError(
-                    f"{name} is in both the {images[name].split} and the {split} split"
-                )
-            if any(row[side] for side in layout.split()):
-                label = class_name(row[label_column]) if label_column else UNNAMED
-                images[name].marks.append(_mark(row, layout, label))
+            _add(Row(cells, columns, decimal_mark), images, source)
 
-    relative = all(max(mark.corners) < 1.5 for each in images.values() for mark in each.marks)
-    if relative and layout.startswith("x y") and any(each.marks for each in images.values()):
+    boxes = [box for annotation in images.values() for box in annotation.boxes]
+    relative = all(max(box.corners) < MAX_FRACTION for box in boxes)
+    if boxes and relative and columns.layout.startswith("x y"):
         raise ValueError(
             f"{source}: x and y in fractions may be a corner or, as in YOLO, the centre; "
             "name the columns xmin and ymin, or cx and cy"
         )
+    # A blank row may say "background", but one that names a real class has lost its box.
+    classes = {box.label for box in boxes}
     for annotation in images.values():
         annotation.relative = relative
+        annotation.unboxed = [f"a {name} row" for name in annotation.unboxed if name in classes]
     return list(images.values())
 
 
-def _size(row: Row, layout: str) -> tuple[float, float]:
-    width, height = row.get("imagewidth"), row.get("imageheight")
-    if layout in _CORNERS and not width:
-        width, height = row.get("width"), row.get("height")
-        # Beside two corners, some tables give the image's size and others the box's.
-        if width and height and all(row[side] for side in layout.split()):
-            x0, y0, x1, y1 = enclose([row[side] for side in layout.split()])
-            if abs(x1 - x0 - number(width)) <= 1 and abs(y1 - y0 - number(height)) <= 1:
-                return 0, 0
-    return stated_size(width, height)
-
-
-def _mark(row: Row, layout: str, label: str) -> Mark:
-    x0, y0, x1, y1 = (number(row[side]) for side in layout.split())
-    if layout in _CENTRE_AND_SIZE:
-        x0, y0 = x0 - x1 / 2, y0 - y1 / 2
-    if layout not in _CORNERS:
-        x1, y1 = x0 + x1, y0 + y1
-    difficult, crowd = (is_set(row.get(flag, "")) for flag in ("difficult", "iscrowd"))
-    return Mark(label, enclose([x0, y0, x1, y1]), difficult, crowd)
+def _add(row: Row, images: dict[str, Annotation], source: Path) -> None:
+    columns = row.columns
+    if not (name := row.text(columns.image)):
+        raise ValueError("the row names no image")
+    split = None if columns.split is None else stated_split(row.text(columns.split))
+    if name not in images:
+        images[name] = Annotation(source, name, [], row.image_size(), split=split)
+    annotation = images[name]
+    if split != annotation.split:
+        raise ValueError(f"{name} is in both the {annotation.split} and the {split} split")
+    if corners := row.corners():
+        label = UNNAMED if columns.label is None else class_name(row.text(columns.label))
+        flags = (is_set(row.text(column)) for column in (columns.difficult, columns.crowd))
+        annotation.boxes.append(Box(label, corners, *flags))
+    else:
+        annotation.unboxed.append(row.text(columns.label))

@@ -1,16 +1,15 @@
 """Pascal VOC: an XML file an image, with corners that count from 1 and include both ends."""
 
+import math
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from subwindow.datasets.annotations import (
-    Annotation,
-    Mark,
-    class_name,
-    enclose,
-    is_set,
-    stated_size,
-)
+from subwindow.datasets.annotations import Annotation, Box
+from subwindow.datasets.fields import class_name, is_set, number, stated_size
+from subwindow.datasets.geometry import Corners, centred, enclose, rotated
+
+# How the exports of Label Studio and CVAT, whose corners count from 0, are known.
+_FROM_ZERO = {"owner/name": "Label Studio", "source/annotation": "Unknown"}
 
 
 def recognises(root: Element) -> bool:
@@ -19,22 +18,43 @@ def recognises(root: Element) -> bool:
 
 def read(root: Element, source: Path) -> list[Annotation]:
     size = stated_size(_text(root, "size/width"), _text(root, "size/height"))
+    annotation = Annotation(source, _text(root, "filename"), [], size, sidecar=True)
+    origin = 0 if any(_text(root, path) == tool for path, tool in _FROM_ZERO.items()) else 1
     # Only direct children: an object's <part> elements have names and boxes of their own.
-    marks = [_mark(element) for element in root.iterfind("object")]
-    return [Annotation(source, _text(root, "filename"), marks, size, sidecar=True)]
+    for element in root.iterfind("object"):
+        label, difficult = class_name(_text(element, "name")), is_set(_text(element, "difficult"))
+        if corners := _corners(element, origin):
+            annotation.boxes.append(Box(label, corners, difficult))
+        else:
+            annotation.unboxed.append(f"the {label} <object> without a <bndbox>")
+    if not annotation.boxes:
+        # CVAT writes no <object> for a mask, and some tools put their objects in a list.
+        if is_set(_text(root, "segmented")):
+            annotation.unboxed.append("a segmentation mask")
+        if root.find("*//bndbox") is not None and root.find("object") is None:
+            annotation.unboxed.append("a <bndbox> that is not in an <object> of the <annotation>")
+    return [annotation]
 
 
-def _mark(element: Element) -> Mark:
-    sides = ("xmin", "ymin", "xmax", "ymax")
-    written = [_text(element, f"bndbox/{side}") for side in sides]
-    if "" in written:
-        raise ValueError(f"an <object> has no <{sides[written.index('')]}> in its <bndbox>")
-    x0, y0, x1, y1 = corners = enclose(written)
-    # Equal corners are a stray click in a labelling tool, not a box one pixel wide.
-    if x0 < x1 and y0 < y1:
-        corners = x0 - 1, y0 - 1, x1, y1
-    difficult = is_set(_text(element, "difficult"))
-    return Mark(class_name(_text(element, "name")), corners, difficult)
+def _corners(element: Element, origin: int) -> Corners | None:
+    if element.find("bndbox") is not None:
+        x0, y0, x1, y1 = corners = enclose(_numbers(element, "bndbox", "xmin ymin xmax ymax"))
+        # Equal corners are a stray click in a labelling tool, not a box one pixel wide.
+        if x0 < x1 and y0 < y1:
+            corners = x0 - origin, y0 - origin, x1, y1
+        degrees = _text(element, "attributes/attribute[name='rotation']/value")  # CVAT's
+        return rotated(corners, number(degrees or 0))
+    if element.find("robndbox") is not None:  # roLabelImg's
+        *box, radians = _numbers(element, "robndbox", "cx cy w h angle")
+        return rotated(centred(*box), math.degrees(radians))
+    return None
+
+
+def _numbers(element: Element, parent: str, tags: str) -> list[float]:
+    written = {tag: _text(element, f"{parent}/{tag}") for tag in tags.split()}
+    if absent := [tag for tag, text in written.items() if not text]:
+        raise ValueError(f"an <object> has no <{absent[0]}> in its <{parent}>")
+    return [number(text) for text in written.values()]
 
 
 def _text(element: Element, path: str) -> str:

@@ -2,50 +2,25 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from subwindow._util.files import read_text
-from subwindow.datasets.annotations import (
-    MAX_MARKUP_BYTES,
-    Annotation,
-    Mark,
-    blaming,
-    class_name,
-    enclose,
-    number,
-)
-from subwindow.datasets.documents import read_yaml
-from subwindow.datasets.matching import ImagePool, shared_depth
+from subwindow.datasets.annotations import MAX_FRACTION, Annotation, Box, blaming
+from subwindow.datasets.documents import MAX_MARKUP_BYTES
+from subwindow.datasets.fields import number
+from subwindow.datasets.geometry import Corners, centred, enclose
+from subwindow.datasets.lookup import ImagePool
+from subwindow.datasets.yolo_config import Config, lists_names
 
-_NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
 _ROW = re.compile(rb"\W*\d+(\s+[-+.\deE]+){4}")
 
 
-@dataclass(frozen=True)
-class Config:
-    """A dataset's YAML, or the plain list of names that stands in for it."""
-
-    path: Path
-    names: dict[int, str]
-    fields: dict[str, Any]
-
-
-def find_configs(files: Sequence[Path]) -> list[Config]:
-    """The YAML files that name classes, or failing those the lists of names."""
-    documents = {
-        path: read_yaml(path) for path in files if path.suffix.lower() in (".yaml", ".yml")
-    }
-    configs = [
-        Config(path, _yaml_names(document["names"], path), document)
-        for path, document in documents.items()
-        if isinstance(document, dict) and "names" in document
-    ]
-    return configs or [
-        Config(path, _listed_names(path), {}) for path in files if _lists_names(path)
-    ]
+class Row(NamedTuple):
+    line: int
+    class_number: float
+    values: list[float]
 
 
 def read(files: Sequence[Path], configs: Sequence[Config], pool: ImagePool) -> list[Annotation]:
@@ -55,42 +30,42 @@ def read(files: Sequence[Path], configs: Sequence[Config], pool: ImagePool) -> l
     def nearest(folder: Path) -> tuple[Config | None, list[str]]:
         if not configs:
             return None, []
-        config = max(configs, key=lambda c: (shared_depth(c.path, folder), -len(c.path.parts)))
+        config = max(configs, key=lambda c: (_shared_depth(c.path, folder), -len(c.path.parts)))
         return config, list(config.names.values())
 
+    texts = [path for path in files if path.suffix.lower() == ".txt"]
+    rows = {path: _rows(path) for path in texts if _is_label_file(path, pool)}
+    long_rows = [row.values for each in rows.values() for row in each if len(row.values) > 5]
+    has_poses = _are_poses(long_rows)
     annotations = []
-    for path in files:
-        if path.suffix.lower() == ".txt" and _is_label_file(path, pool):
-            config, declared = nearest(path.parent)
-            marks = _marks(path, config)
-            annotations.append(
-                Annotation(path, "", marks, relative=True, sidecar=True, declared=declared)
-            )
-    if not configs:
-        numbers = sorted({mark.label for each in annotations for mark in each.marks}, key=int)
+    for path in rows:
+        config, declared = nearest(path.parent)
+        annotation = Annotation(path, "", relative=True, sidecar=True, declared=declared)
+        declares_poses = config is not None and "kpt_shape" in config.fields
+        for line, class_number, values in rows[path]:
+            with blaming(f"{path}, line {line}"):
+                extra = _after_the_box(values, declares_poses or has_poses)
+                corners = _corners(values[:4] if extra else values)
+                annotation.boxes.append(Box(_label(class_number, config), corners))
+            annotation.unused += [f"Rows whose {extra} went unused"] if extra else []
+        distinct = list(dict.fromkeys(annotation.boxes))  # as in YOLO's own trainers
+        annotation.unused += ["Repeated rows dropped"] * (len(annotation.boxes) - len(distinct))
+        annotation.boxes = distinct
+        annotations.append(annotation)
+    if not any(config.names for config in configs):
+        numbers = sorted({box.label for each in annotations for box in each.boxes}, key=int)
         for annotation in annotations:
             annotation.declared = numbers
     return annotations
 
 
-def _lists_names(path: Path) -> bool:
-    return path.name.lower() in _NAME_LISTS or path.suffix.lower() == ".names"
-
-
-def _listed_names(path: Path) -> dict[int, str]:
-    lines = filter(str.strip, read_text(path, MAX_MARKUP_BYTES).splitlines())
-    with blaming(path):
-        return dict(enumerate(map(class_name, lines)))
-
-
-def _yaml_names(names: Any, path: Path) -> dict[int, str]:
-    with blaming(path):
-        pairs = enumerate(names) if isinstance(names, list) else names.items()
-        return dict(sorted((int(number(index)), class_name(name)) for index, name in pairs))
+def _shared_depth(file: Path, folder: Path) -> int:
+    """How many of the folders that hold `file` also hold `folder`."""
+    return len({*file.absolute().parents} & {folder.absolute(), *folder.absolute().parents})
 
 
 def _is_label_file(path: Path, pool: ImagePool) -> bool:
-    if _lists_names(path):
+    if lists_names(path):
         return False
     if pool.has_namesake(path):
         return True
@@ -98,33 +73,66 @@ def _is_label_file(path: Path, pool: ImagePool) -> bool:
         return bool(_ROW.match(file.read(200)))
 
 
-def _marks(path: Path, config: Config | None) -> list[Mark]:
-    marks = []
-    for line, row in enumerate(read_text(path, MAX_MARKUP_BYTES).splitlines(), start=1):
-        if cells := row.partition("#")[0].split():
+def _rows(path: Path) -> list[Row]:
+    rows = []
+    for line, text in enumerate(read_text(path, MAX_MARKUP_BYTES).splitlines(), start=1):
+        if cells := text.partition("#")[0].split():
             with blaming(f"{path}, line {line}"):
-                marks.append(_mark([number(cell) for cell in cells], config))
-    return list(dict.fromkeys(marks))  # YOLO's own trainers drop repeated rows too
+                rows.append(Row(line, number(cells[0]), list(map(number, cells[1:]))))
+    return rows
 
 
-def _mark(row: list[float], config: Config | None) -> Mark:
-    index, *values = row
+def _label(index: float, config: Config | None) -> str:
     if index < 0 or not index.is_integer():
         raise ValueError(f"the class must be a whole number from 0, but is {index:g}")
-    if config and index not in config.names:
+    if not (config and config.names):
+        return str(int(index))
+    if index not in config.names:
         raise ValueError(
             f"class {index:g} is not among the {len(config.names)} names in {config.path.name}"
         )
-    # After a box may come a confidence, or the keypoints of a pose dataset.
-    if len(values) in (4, 5) or (len(values) > 5 and config and "kpt_shape" in config.fields):
-        x, y, width, height = values = values[:4]
-        corners = enclose([x - width / 2, y - height / 2, x + width / 2, y + height / 2])
-    elif len(values) >= 6:
-        corners = enclose(values)
-    else:
+    return config.names[int(index)]
+
+
+def _after_the_box(values: list[float], has_poses: bool | None) -> str | None:
+    """What the numbers after the first four are, unless they are more corners of a polygon."""
+    if len(values) == 5:
+        if not (0 <= (last := values[4]) <= 1 or (last > 0 and last.is_integer())):
+            raise ValueError(
+                f"{last:g} after a box is neither a confidence nor a track's number; "
+                "give a turned box by its four corners"
+            )
+        return "confidence or track number"
+    if len(values) > 5 and has_poses is None:
         raise ValueError(
-            f"expected a class and 4 numbers or a polygon, but found {len(row)} values"
+            "this may be a polygon, or a box with keypoints; for keypoints, give kpt_shape in "
+            "the dataset's YAML"
         )
-    if (extreme := max(values, key=abs)) > 1.5 or extreme < -1.5:
+    return "keypoints" if len(values) > 5 and (has_poses or _is_pose(values)) else None
+
+
+def _are_poses(rows: list[list[float]]) -> bool | None:
+    """Whether a dataset's long rows are all poses, and not polygons. None if they may be either."""
+    verdicts = set(map(_is_pose, rows))
+    return False if False in verdicts else True if True in verdicts else None
+
+
+def _is_pose(values: list[float]) -> bool | None:
+    """Whether a box is followed by triples of x, y and a visibility of 0, 1 or 2."""
+    x, y, width, height, *keypoints = values
+    if len(keypoints) % 3 or not set(visibilities := keypoints[2::3]) <= {0, 1, 2}:
+        return False
+    if len(keypoints) % 2 or 2 in visibilities or not any(keypoints):
+        return True
+    # A polygon on the image's edges has zeros and ones too, but seldom starts as a box would.
+    return None if all(-0.01 < side < 1.01 for side in centred(x, y, width, height)) else False
+
+
+def _corners(values: list[float]) -> Corners:
+    if len(values) < 4 or len(values) % 2:
+        raise ValueError(
+            f"expected a class and 4 numbers or a polygon, but found {len(values) + 1} values"
+        )
+    if abs(extreme := max(values, key=abs)) > MAX_FRACTION:
         raise ValueError(f"{extreme:g} is not a fraction of the image's size, from 0 to 1")
-    return Mark(config.names[int(index)] if config else str(int(index)), corners)
+    return centred(*values) if len(values) == 4 else enclose(values)
