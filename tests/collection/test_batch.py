@@ -44,3 +44,10 @@ def test_a_pil_image_may_be_closed_once_it_is_handed_over(tmp_path):
                 yield picture
 
     assert counts(opened()) == [0, 1, 2, 3, 4, 5]
+
+
+def test_a_torn_pil_image_is_unreadable_like_its_file(tmp_path):
+    path = write_squares(tmp_path / "torn.png", 3)
+    path.write_bytes(path.read_bytes()[:60])
+    with Image.open(path) as torn:
+        assert counts([torn, path]) == [None, None]

@@ -15,7 +15,6 @@ from subwindow.collection.counting import CountsTable
 from subwindow.collection.pictures import PictureFolder
 from subwindow.collection.run import write_outputs
 from subwindow.collection.yolo import YoloLabels
-from subwindow.images import IntensityRangeError
 from subwindow.report.annotated import annotated_jpeg
 from tests.photographs import SquareFinder, Watched, write_squares
 
@@ -167,9 +166,7 @@ class DeepFinder(SquareFinder):
     """A model that learned from values of 29,300 to 29,800."""
 
     def read(self, image):
-        if (rgb := read_image(image, (29_300, 29_800))).min() == 255:
-            raise IntensityRangeError("too hot")
-        return rgb
+        return read_image(image, (29_300, 29_800), strict=True)
 
     def detect(self, image, min_confidence=None):
         return super().detect(self.read(image), min_confidence)
@@ -183,7 +180,7 @@ def test_deep_images_are_drawn_and_reported_by_the_models_range(caplog):
     assert not run(ALL, DeepFinder())
     rows = Path("out/c.csv").read_text().splitlines()
     assert rows[-2:] == ["warm.png,,1,0,ok", "x.png,,,,out of range"]
-    assert "x.png" in caplog.text
+    assert caplog.text.count("x.png") == 1
     assert not Path("out/y/x.txt").exists()
     picture = read_image("out/p/warm.png.jpg")
     assert picture[20, 115].min() > 240

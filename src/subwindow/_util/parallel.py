@@ -84,14 +84,6 @@ def log_skipped(name: PathLike, reason: str) -> None:
     log.warning("skipped: %s", reason if is_named else f"{name}: {reason}")
 
 
-def keep_buffers() -> None:
-    """Have the allocator reuse image-sized buffers; faulting in new ones takes a fifth of the time.
-
-    glibc returns large blocks to the system, unless it has once freed a larger one.
-    """
-    bytes(30 * 2**20)
-
-
 @contextmanager
 def _or_local(executor: Executor | None) -> Iterator[Executor]:
     if executor is not None:

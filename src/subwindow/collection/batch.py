@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor
-from copy import copy
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -17,9 +16,9 @@ from subwindow._util.journal import Journal
 from subwindow._util.parallel import log_skipped, map_files, ordered_map
 from subwindow._util.threads import usable_cores
 from subwindow.boxes import Detections, check_confidence
-from subwindow.collection.results import ImageResult, ResultJournal, Status
-from subwindow.images import ImageLike, IntensityRangeError, find_images, load_image
-from subwindow.images.folders import ImageFiles
+from subwindow.collection.results import ImageResult, ResultJournal
+from subwindow.images import ImageLike, IntensityRangeError, LoadedImage, find_images, load_image
+from subwindow.images.pixels import as_loaded
 
 if TYPE_CHECKING:
     from subwindow.detector import Detector
@@ -56,19 +55,14 @@ def detect_images(
     batch = Batch(detector, min_confidence)
     memory = None if journal is None else batch.resume(journal)
 
-    def results(are_paths: bool, images: Any) -> Iterator[ImageResult]:
-        if are_paths:
-            return batch.of_files(find_images(images), executor, memory)
-        return batch.of_images(images, executor)
+    def results() -> Generator[ImageResult, None, None]:
+        for are_paths, images in groupby(_as_many(paths), _is_path):
+            if are_paths:
+                yield from batch.of_files(find_images(images), executor, memory)
+            else:
+                yield from batch.of_images(images, executor)
 
-    listed: Any = paths
-    if _is_path(paths) or isinstance(paths, ImageFiles):
-        runs: Iterable[Iterator[ImageResult]] = [results(True, paths)]
-    elif not isinstance(paths, Iterable) or getattr(paths, "ndim", None) in (2, 3):
-        runs = [results(False, [paths])]
-    else:
-        runs = (results(*run) for run in groupby(listed, _is_path))
-    return (result for run in runs for result in run)
+    return results()
 
 
 @dataclass(frozen=True)
@@ -103,30 +97,48 @@ class Batch:
         self, images: Iterable[ImageLike], executor: Executor | None
     ) -> Iterator[ImageResult]:
         """The result of each image in memory. Only a few are held at a time."""
-        copies = map(copy, images)  # A reader of video may decode every frame into one buffer.
-        results = ordered_map(self._of_image, copies, executor, ahead=4 * usable_cores())
+        held = map(_snapshot, images)
+        results = ordered_map(self._of_image, held, executor, ahead=4 * usable_cores())
         return (_logged(result, f"image {place}") for place, result in enumerate(results))
 
     def _of_file(self, path: Path) -> ImageResult:
-        image = load_image(path)
-        return replace(self._of_image(image, image.size), taken=image.taken)
+        return self._of_image(load_image(path))
 
-    def _of_image(self, image: ImageLike, size: tuple[int, int] | None = None) -> ImageResult:
-        found = None
+    def _of_image(self, image: LoadedImage | ValueError) -> ImageResult:
+        if isinstance(image, ValueError):
+            return ImageResult(status="unreadable", problem=str(image))
+        result = ImageResult(size=image.size, taken=image.taken)
         try:
-            size = size or self.detector.read(image).shape[1::-1]
             found = self.detector.detect(image, min_confidence=self.min_confidence)
-            picture = self.draw(self.detector.read(image), found) if self.draw else None
         except IntensityRangeError as error:
-            return ImageResult(size=size or (0, 0), status="out of range", problem=str(error))
+            return replace(result, status="out of range", problem=str(error))
         except ValueError as error:
-            status: Status = "unreadable" if found is None else "ok"
-            return ImageResult(None, found, size or (0, 0), status=status, problem=str(error))
-        return ImageResult(None, found, size, picture=picture)
+            return replace(result, status="unreadable", problem=str(error))
+        try:
+            picture = self.draw(self.detector.read(image), found) if self.draw else None
+        except ValueError as error:
+            return replace(result, found=found, problem=str(error))
+        return replace(result, found=found, picture=picture)
+
+
+def _as_many(images: Any) -> Iterable[Any]:
+    """An array is one image, unless it has a fourth axis."""
+    is_array_of_one = getattr(images, "ndim", 4) < 4
+    is_one = _is_path(images) or is_array_of_one or not isinstance(images, Iterable)
+    return [images] if is_one else images
 
 
 def _is_path(image: object) -> bool:
     return isinstance(image, str | os.PathLike)
+
+
+def _snapshot(image: ImageLike) -> LoadedImage | ValueError:
+    """The pixels as they are now: their source may close the file, or reuse the buffer."""
+    try:
+        loaded = as_loaded(image)
+    except ValueError as error:
+        return error
+    return replace(loaded, pixels=loaded.pixels.copy())
 
 
 def _logged(result: ImageResult, name: PathLike) -> ImageResult:

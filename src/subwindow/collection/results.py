@@ -29,7 +29,7 @@ class ImageResult:
         None unless the status is "ok".
     size : (width, height)
     taken : datetime or None
-        The camera's clock, from a file's EXIF.
+        The camera's clock, from EXIF.
     status : str
         "ok", "unreadable", or "out of range" if its values lie far outside those of the images
         that the model learned from.

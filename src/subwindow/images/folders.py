@@ -80,8 +80,6 @@ def find_images(paths: PathLike | Iterable[PathLike]) -> ImageFiles:
     ValueError
         If one of `paths` is absent or holds no image, as after a slip or without its drive.
     """
-    if isinstance(paths, ImageFiles):
-        return paths
     named = as_paths(paths)
     if not named:
         raise ValueError("no images were named")
