@@ -141,8 +141,7 @@ def _chosen(features: str | AnyExtractor) -> AnyExtractor:
 
 def _spelled(channels: Channels | None) -> str | None:
     """The one way to write a choice of channels."""
-    numbers, projection = Selection.parse(channels)
-    return ",".join(str(word) for word in (projection, *numbers) if word) or None
+    return str(Selection.parse(channels)) or None
 
 
 def _recorded(
