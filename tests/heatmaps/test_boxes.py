@@ -229,6 +229,8 @@ def test_a_constant_map_has_no_box(value, caplog):
     ("values", "options", "message"),
     [
         (np.where(block(), np.nan, 0), {}, "nan at row 2, column 7"),
+        (np.stack([block(), block() * np.nan]), {}, "map 1 of the stack: the score nan"),
+        (np.where(block(), np.inf, np.nan), {}, "inf at row 2, column 7"),
         (np.zeros((14, 14, 3)), {}, r"one channel.*\(14, 14, 3\)"),
         (np.zeros((0, 4)), {}, "empty"),
         (block(), {"crop": 0.9}, "needs the size"),

@@ -64,8 +64,9 @@ def test_transparent_pixels_are_white_and_set_no_scale():
 
 
 @pytest.mark.parametrize("sigma", [0.4, 3, 10])
-def test_a_dark_frame_stays_dark_and_flat(sigma):
-    seen = grey(np.uint16(100.5 + sigma * NOISE))
+@pytest.mark.parametrize("unit", [np.uint16(1), 1.0, 1 / 4095])
+def test_a_dark_frame_stays_dark_and_flat(sigma, unit):
+    seen = grey(np.uint16(100.5 + sigma * NOISE) * unit)
     assert seen.mean() < 50
     assert seen.std() < 11
 

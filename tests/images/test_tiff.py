@@ -88,6 +88,14 @@ def test_no_page_is_lost(path):
             file.write(second)
         with pytest.raises(ValueError, match=message):
             read_image(path)
+        with Image.open(path) as picture, pytest.raises(ValueError, match=message):
+            read_image(picture)
+
+
+def test_complex_numbers_are_no_image(path):
+    tifffile.imwrite(path, PLANES[0] * 1j)
+    with pytest.raises(ValueError, match="not real numbers"):
+        read_image(path)
 
 
 def test_a_mask_page_marks_missing_pixels(path):

@@ -31,35 +31,35 @@ def find_basins(scores: Map, enlarge: bool) -> Basins:
     heights = np.maximum(scores, 0) / scores.max()
     if (excess := math.sqrt(scores.size / MOST_CELLS)) > 1:
         heights = interpolated(heights, (math.ceil(columns / excess), math.ceil(rows / excess)))
-    roughness, reach = _graininess(heights)
+    roughness, radius = _roughness_and_radius(heights)
     # An odd factor keeps each cell's centre, and so every peak.
     zoom = FEWEST_ACROSS // max(rows, columns) | 1 if enlarge else 1
     if zoom > 1:
         heights = np.maximum(interpolated(scores, (columns * zoom, rows * zoom)), 0) / scores.max()
-    smooth = _smoothed(heights, round(reach * zoom))
+    smooth = _box_filtered(heights, round(radius * zoom))
     return Basins(_number_blobs(smooth, RIPPLE * (1 + roughness) * smooth.max()), heights)
 
 
-def _graininess(heights: Map) -> tuple[float, float]:
+def _roughness_and_radius(heights: Map) -> tuple[float, float]:
     """How rough a map is from cell to cell, and how far to smooth it so that speckles merge."""
-    roughness = (_zigzag(heights) + _zigzag(heights.T)) / float(heights.sum())
+    roughness = (_local_extrema(heights) + _local_extrema(heights.T)) / float(heights.sum())
     weights = heights**3  # so that faint noise, however widespread, counts for little
     extent = float(weights.sum() / np.sqrt(np.square(weights).sum()))  # a square plateau's side
     return roughness, SMOOTHING * math.sqrt(roughness) * min(extent, WIDEST)
 
 
-def _zigzag(heights: Map) -> float:
+def _local_extrema(heights: Map) -> float:
     """How far cells stand above or below both their neighbours in a row. Edges add nothing."""
     before, here, after = heights[:, :-2], heights[:, 1:-1], heights[:, 2:]
     between = np.clip(here, np.minimum(before, after), np.maximum(before, after))
     return float(np.abs(here - between).sum())
 
 
-def _smoothed(values: Map, reach: int) -> Map:
+def _box_filtered(values: Map, radius: int) -> Map:
     """Running means, twice along each axis. Importing SciPy's would slow `box` by a tenth."""
-    for _ in range(4 if reach else 0):
-        sums = np.pad(values, ((0, 0), (reach + 1, reach)), "symmetric").cumsum(axis=1)
-        values = (sums[:, 2 * reach + 1 :] - sums[:, : -2 * reach - 1]).T / (2 * reach + 1)
+    for _ in range(4 if radius else 0):
+        sums = np.pad(values, ((0, 0), (radius + 1, radius)), "symmetric").cumsum(axis=1)
+        values = (sums[:, 2 * radius + 1 :] - sums[:, : -2 * radius - 1]).T / (2 * radius + 1)
     return values
 
 

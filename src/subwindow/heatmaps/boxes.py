@@ -91,7 +91,13 @@ def heatmap_boxes(
     maps = as_maps(heatmap)
     if maps.ndim == 2:
         return _boxes(as_map(maps), int(k), region, baseline, constraints)
-    return [_boxes(as_map(each), int(k), region, baseline, constraints) for each in maps]
+    results: list[HeatmapBoxes] = []
+    try:
+        for each in maps:
+            results.append(_boxes(as_map(each), int(k), region, baseline, constraints))
+    except ValueError as error:
+        raise ValueError(f"map {len(results)} of the stack: {error}") from None
+    return results
 
 
 def as_maps(heatmap: Any) -> Map:

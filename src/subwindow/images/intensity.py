@@ -15,7 +15,7 @@ IntensityRange = tuple[Level, Level]
 _FULL_SCALES = (1, 255, 1023, 4095, 16383, 65535)
 _TAIL = 0.005  # the share of pixels at either end that may be clipped
 _FEW = 16  # pixels; on a blank background, any more are the signal
-_SAMPLE = 2**17  # pixels; enough for any quantile here
+_SAMPLE = 2**16  # pixels; enough for any quantile here
 _DIM = 1 / 32  # of the common range; a channel with less would all but vanish in it
 
 
@@ -53,11 +53,11 @@ def default_range(pixels: Pixels) -> IntensityRange:
     if scale and (low == high or high - low >= scale / 4):
         is_photograph = scale <= 255 and len(limits) == 3
         return (0, scale) if is_photograph else _covering(limits, 0, scale)
-    if pixels.dtype.kind != "f":
-        # Keep a sensor's noise of a few counts faint, and its level dark.
-        spare = max(0, min(16 * noise, 255) - (high - low))
-        low, high = low - spare / 8, high + spare * 7 / 8
-    return _covering(limits, low, high)
+    # Keep a sensor's noise faint and its level dark, where the units are counts or fractions.
+    are_counts = not np.any(_sample(pixels[..., 0]) % 1)
+    widest = 255 if are_counts else 1 / 4 if scale == 1 else 0
+    spare = max(0, min(16 * noise, widest) - (high - low))
+    return _covering(limits, low - spare / 8, high + spare * 7 / 8)
 
 
 def learned_range(
@@ -81,11 +81,13 @@ def learned_range(
 
 def to_8_bits(pixels: Pixels, intensity_range: IntensityRange) -> NDArray[np.uint8]:
     """Scale so that the range spans 0 to 255. Missing pixels are black."""
-    scaled = np.ma.getdata(pixels).astype(np.result_type(pixels.dtype, np.float32))
     low, high = np.array(intensity_range, np.float64)
+    span = np.where(high == low, 1, high - low)
+    fits_float32 = np.all((np.abs(low) / 10_000 < span) & (span > 1e-30) & (span < 1e30))
+    precision = np.float32 if fits_float32 else np.float64
     with np.errstate(over="ignore"):
-        scaled -= low.astype(scaled.dtype)
-        scaled *= (255 / np.where(high == low, 1, high - low)).astype(scaled.dtype)
+        scaled = np.subtract(np.ma.getdata(pixels), low, dtype=precision)
+        scaled *= (255 / span).astype(precision)
     if pixels.dtype.kind == "f" or np.ma.is_masked(pixels):
         scaled[~_is_present(pixels)] = 0
     return np.asarray(scaled.clip(0, 255, out=scaled).round(out=scaled), np.uint8)
@@ -129,26 +131,29 @@ def _covering(limits: Sequence[Limits], low: float, high: float) -> IntensityRan
 def _channel_limits(channel: Pixels, objects: NDArray[np.bool_] | None) -> Limits:
     import cv2
 
-    centre = float(np.median(_sample(channel)))
-    present = _is_present(channel)
+    centre, present = float(np.median(_sample(channel))), _is_present(channel)
     with np.errstate(over="ignore", invalid="ignore"):
-        offsets = np.subtract(
-            np.ma.getdata(channel), centre, dtype=np.result_type(channel.dtype, np.float32)
-        )
-        offsets = np.where(present, offsets, 0).astype(np.float32, copy=False)
-        # A median of 3×3 removes single pixels and lines, except along the border.
-        inner = np.s_[1:-1, 1:-1] if min(channel.shape) > 2 else np.s_[:, :]
-        smooth = np.ma.masked_array(cv2.medianBlur(offsets, 3), ~present)[inner]
+        # About their centre, any values fit the float32 that OpenCV needs.
+        exact = np.result_type(channel.dtype, np.float32)
+        offsets = np.subtract(np.ma.getdata(channel), centre, dtype=exact)
+        offsets = offsets.astype(np.float32, copy=False)
+        offsets[~present] = 0
         rows = np.s_[:: 1 + channel.size // _SAMPLE]
         steps = np.ma.masked_array(np.abs(np.diff(offsets[rows])), ~present[rows, 1:])
     noise = float(np.quantile(_sample(steps), 0.9, method="lower"))
-    sample = _sample(smooth)
-    limits = Limits(*_trimmed(sample, _TAIL * len(sample)), noise)
-    if limits.is_blank and (every := smooth.compressed()).size:
-        limits = Limits(*_trimmed(every, min(_FEW, _TAIL * every.size)), noise)
-    if objects is not None and (marked := smooth[objects[inner]].compressed()).size:
-        limits = _envelope([limits, Limits(*_trimmed(marked, _TAIL * marked.size), noise)])
-    return Limits(centre + limits.low, centre + limits.high, noise)
+    # A median of 3×3 removes single pixels and lines, except along the border.
+    inner = np.s_[1:-1, 1:-1] if min(channel.shape) > 2 else np.s_[:, :]
+    smooth, present = cv2.medianBlur(offsets, 3)[inner], present[inner]
+    sample = _sample(np.ma.masked_array(smooth, ~present))
+    low, high = _trimmed(sample, _TAIL * len(sample))
+    if Limits(low, high, noise).is_blank:
+        tails = smooth[((smooth < low) | (smooth > high)) & present]
+        few = int(min(_FEW, _TAIL * smooth.size))
+        low, high = _trimmed(np.append(tails, [low, high] * (few + 1)), few)
+    if objects is not None and (marked := smooth[objects[inner] & present]).size:
+        darkest, brightest = _trimmed(marked, _TAIL * marked.size)
+        low, high = min(low, darkest), max(high, brightest)
+    return Limits(centre + low, centre + high, noise)
 
 
 def _trimmed(values: Pixels, count: float) -> tuple[float, float]:
@@ -173,4 +178,5 @@ def _sample(values: Pixels) -> NDArray[np.float64]:
 
 
 def _is_present(pixels: Pixels) -> NDArray[np.bool_]:
-    return np.asarray(np.isfinite(np.ma.getdata(pixels)) & ~np.ma.getmask(pixels))
+    finite: NDArray[np.bool_] = np.isfinite(np.ma.getdata(pixels))
+    return finite & ~np.ma.getmaskarray(pixels) if np.ma.is_masked(pixels) else finite

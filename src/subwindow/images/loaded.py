@@ -54,6 +54,6 @@ class Reader(Protocol):
 def exif_time(text: object) -> datetime | None:
     """The time in an EXIF field, unless it is absent or the zeros of a clock that was never set."""
     try:
-        return datetime.strptime(str(text).strip("\0 "), "%Y:%m:%d %H:%M:%S")
+        return datetime.strptime(str(text).strip("\0 "), "%Y:%m:%d %H:%M:%S") if text else None
     except ValueError:
         return None

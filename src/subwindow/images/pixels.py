@@ -150,7 +150,7 @@ def as_loaded(image: ImageLike) -> LoadedImage:
         with _naming("the image"):
             if picture.format != "TIFF":
                 return _load_upright(PillowReader(picture))
-            if picture.tile and not picture.is_animated:  # still as it is in its file
+            if picture.tile or picture.is_animated:  # not yet decoded, or more than is shown
                 return _load_upright(_tiff_reader(picture.fp))
             return PillowReader(picture).load()  # Pillow turns a TIFF itself.
     return _from_array(np.asanyarray(image))

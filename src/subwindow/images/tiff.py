@@ -39,6 +39,8 @@ class TiffReader:
         ]
         if len({(_shape(each)[1:], each.dtype) for each in self._series}) > 1:
             raise ValueError("its pages differ in size or type; save each as an image of its own")
+        if main.dtype.kind not in "buif":
+            raise ValueError(f"its values are {main.dtype}, not real numbers")
         count = sum(math.prod(each.shape) for each in self._series + self._masks)
         if (count := max(count, math.prod(self._page.chunks))) > MAX_VALUES:
             raise ValueError(f"it holds {count:,} values, over the limit of {MAX_VALUES:,}")
@@ -65,7 +67,8 @@ class TiffReader:
 
     def _in_rgb(self, stored: Pixels) -> Pixels:
         page = self._page
-        if page.photometric == PHOTOMETRIC.PALETTE:
+        # With several channels, ImageJ's palette is only the colour in which it shows the first.
+        if page.photometric == PHOTOMETRIC.PALETTE and stored.shape[3] == page.samplesperpixel:
             # The standard asks for 16-bit colours, but some programs write 8.
             palette = (page.colormap >> 8 * int(page.colormap.max() > 255)).astype(np.uint8)
             colours, extras = palette.T.take(stored[..., 0], axis=0), stored[..., 1:]
