@@ -4,14 +4,8 @@ from subwindow.images.channels import Channels
 from subwindow.images.folders import find_images, is_image
 from subwindow.images.intensity import IntensityRange, IntensityRangeError
 from subwindow.images.loaded import LoadedImage
-from subwindow.images.pixels import (
-    ImageLike,
-    image_size,
-    load_image,
-    open_image,
-    read_image,
-    read_pixels,
-)
+from subwindow.images.pixels import ImageLike, image_size, load_image
+from subwindow.images.rgb import read_image, read_pixels
 
 __all__ = [
     "Channels",
@@ -23,7 +17,6 @@ __all__ = [
     "image_size",
     "is_image",
     "load_image",
-    "open_image",
     "read_image",
     "read_pixels",
 ]
