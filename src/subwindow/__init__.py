@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from subwindow.datasets import read_dataset as read_dataset
     from subwindow.detector import Detector as Detector
     from subwindow.evaluation.metrics import average_precision as average_precision
-    from subwindow.evaluation.trial import evaluate as evaluate
+    from subwindow.evaluation.run import evaluate as evaluate
     from subwindow.features import Dinov2 as Dinov2
     from subwindow.features import Extractor as Extractor
     from subwindow.features import Sift as Sift
@@ -79,7 +79,7 @@ _HOMES = {
     "dense_sift": "features",
     "detect_images": "collection.batch",
     "draw_boxes": "report.pictures",
-    "evaluate": "evaluation.trial",
+    "evaluate": "evaluation.run",
     "exhaustive": "baselines",
     "gradient_ascent": "baselines",
     "heatmap_boxes": "heatmaps",

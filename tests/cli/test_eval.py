@@ -34,8 +34,17 @@ def test_the_held_out_split_is_scored(folder, capsys):
     assert (record["images"], record["classes"]["patch"]["ap50"]) == (3, 1)
 
 
+def test_training_images_are_no_test(folder, capsys):
+    assert run(folder, "--split", "all", "--json") == 0
+    record = json.loads(capsys.readouterr().out)
+    assert (record["images"], len(record["training_images"])) == (3, 7)
+    assert run(folder, "--split", "train") == 1
+    assert "learned from all 7 of these images" in capsys.readouterr().err
+
+
 def test_a_table_and_a_report(folder, tmp_path, capsys):
-    assert run(folder, "--split", "train", "--report", tmp_path / "report.html") == 0
+    options = "--split", "train", "--include-training", "--report", tmp_path / "report.html"
+    assert run(folder, *options) == 0
     assert capsys.readouterr().out.splitlines()[1].split()[:3] == ["patch", "7", "1.000"]
     assert "evidence for patch" in (tmp_path / "report.html").read_text(encoding="utf-8")
 

@@ -5,8 +5,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from subwindow import read_dataset
+from subwindow.report.pictures import save_picture
 from tests.labelling import contents, photo, voc, voc_object, write
 
 ROW = "0 0.2 0.3 0.2 0.4"
@@ -263,6 +265,90 @@ def test_a_damaged_or_explosive_archive_is_refused(tmp_path):
         archive.getinfo("a.xml").file_size = 2**30
     with pytest.raises(ValueError, match="would unpack to 1,024 MiB"):
         names(tmp_path / "a.zip")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
+def test_names_in_an_archive_without_the_utf8_flag(tmp_path, encoding):
+    name, path = "café".encode(encoding), tmp_path / "a.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(f"images\\{'X' * len(name)}.jpg", photo(tmp_path / "a.jpg").read_bytes())
+        archive.writestr("boxes.csv", f"{HEADER}café.jpg,cat,1,1,9,9")
+    path.write_bytes(path.read_bytes().replace(b"X" * len(name) + b".jpg", name + b".jpg"))
+    assert names(path) == ["café"]
+
+
+def rows(*images):
+    return HEADER + "".join(f"{image},cat,1,1,9,9\n" for image in images)
+
+
+@pytest.mark.parametrize(
+    ("images", "labels"),
+    [
+        ("images/fox/1 images/none/2", {"labels/fox/1.txt": ROW, "labels/fox/2.txt": ROW}),
+        ("images/cat/1 images/none/2", {"labels/cat/1.txt": ROW, "labels/fox/2.txt": ROW}),
+        ("1 none/2", {"1.txt": ROW, "2.txt": ROW}),
+        ("1 2", {"1.txt": ROW, "20240101-2.txt": ROW}),
+        ("1 2", {"1.xml": voc(voc_object()), "3.xml": voc(voc_object(), filename="2.jpg")}),
+        ("fox/1 none/2", {"boxes.csv": rows("fox/1.jpg", "fox/2.jpg")}),
+        ("cat/1 none/2", {"boxes.csv": rows("cat/1.jpg", "fox/2.jpg")}),
+        ("fox/1 none/2", {"fox/boxes.csv": rows("1.jpg", "2.jpg")}),
+        ("1 none/1 none/2", {"boxes.csv": rows("1.jpg", "2.jpg")}),
+        ("val/1 train/2", {"annotations/val.csv": rows("1.jpg", "2.jpg")}),
+    ],
+)
+def test_the_label_of_a_deleted_image_moves_nowhere(tmp_path, images, labels):
+    first, *_ = [photo(tmp_path / f"{image}.jpg") for image in images.split()]
+    for name, content in labels.items():
+        write(tmp_path / name, content)
+    dataset = read_dataset(tmp_path, split="all", unlabelled="skip")
+    assert [sample.path for sample in dataset.samples] == [first]
+    assert ["found no image" in reason for _, reason in dataset.skipped] == [True]
+
+
+def test_links_and_drawn_pictures_add_nothing(tmp_path):
+    image = photo(tmp_path / "photos" / "a.jpg")
+    (tmp_path / "photos" / "b.jpg").symlink_to(image)
+    (tmp_path / "photos" / "c.jpg").hardlink_to(image)
+    (tmp_path / "a.jpg").symlink_to(image)
+    save_picture(Image.new("RGB", (200, 100)), tmp_path / "boxed" / "a.jpg")
+    write(tmp_path / "labels" / "boxes.csv", rows("a.jpg", "b.jpg"))
+    [sample] = read_dataset(tmp_path, unlabelled="empty").samples
+    assert (sample.path, len(sample.xyxy)) == (image, 1)
+
+
+def test_an_image_labelled_in_another_format_is_no_negative(tmp_path, caplog):
+    labelled(tmp_path, "a")
+    write(photo(tmp_path / "b.jpg").with_suffix(".txt"), ROW)
+    assert names(tmp_path, unlabelled="empty") == ["a"]
+    assert "b.jpg is labelled only in" in caplog.text
+
+
+def test_many_faults_of_a_kind_are_counted(tmp_path, caplog):
+    photo(tmp_path / "a.jpg")
+    dataset = read_dataset(write(tmp_path / "boxes.csv", rows("a.jpg", *range(25))))
+    assert (len(dataset.skipped), len(caplog.messages)) == (25, 21)
+    assert caplog.messages[-1] == "Left out 5 more annotations that have no image"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("boxes.csv", f"split,{HEADER}train,a.jpg,cat,1,1,9,9\ntest,b.jpg,cat,1,1,9,9"),
+        (
+            "x.xml",
+            '<annotations><image name="a" subset="Train"/>'
+            '<image name="b" subset="Test"/></annotations>',
+        ),
+        ("x.json", [{"image": "a.jpg", "annotation_id": 1}]),
+    ],
+)
+def test_an_annotation_file_is_read_once(tmp_path, monkeypatch, name, content):
+    for stem in "ab":
+        photo(tmp_path / f"{stem}.jpg")
+    path, opened, read_bytes = write(tmp_path / name, content), [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: opened.append(path) or read_bytes(path))
+    assert len(names(tmp_path, held_out=True)) == 1
+    assert opened == [path]
 
 
 def test_real_datasets(data):

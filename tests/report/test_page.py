@@ -1,15 +1,19 @@
+import base64
 import html
+import io
 import json
 import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from subwindow import Detections, evaluate
-from subwindow.datasets import Dataset
+from subwindow.datasets import Dataset, Skipped
 from subwindow.report.page import ADVICE, write_report
 from subwindow.report.summary import summary_record, summary_text
 from tests.labelling import found, photo, truth
@@ -44,6 +48,12 @@ class Scripted:
     min_confidence = 0.5
     detections = found(GUESSED, 0.9, [NAME] * 4 + ["dog", NAME])
 
+    def has_learned_from(self, path):
+        return path.name == "learned.jpg"
+
+    def read(self, image):
+        return np.full((100, 200, 3), (0, 200, 0), np.uint8)
+
     def detect(self, image, min_confidence=None):
         if not image.exists():
             raise ValueError(f"{image} cannot be read")
@@ -74,6 +84,43 @@ def test_unknown_classes_are_background_and_damaged_images_are_named(dataset, ca
     assert "damaged.jpg cannot be read" in caplog.text
 
 
+def test_the_record_holds_all_that_was_left_out(dataset, tmp_path, caplog):
+    learned = truth(TRUE, "Dog", path=photo(tmp_path / "learned.jpg"))
+    dataset = replace(
+        dataset,
+        classes=(*dataset.classes, "Dog"),
+        samples=[learned, *dataset.samples],
+        unlabelled=(tmp_path / "bare.jpg",),
+        skipped=(Skipped(tmp_path / "gone.jpg", "it is gone"),),
+    )
+    record = summary_record(evaluate(Scripted(), dataset))
+    assert (record["images"], record["training_images"]) == (2, [str(learned.path)])
+    assert (record["unknown_classes"], record["case_mismatches"]) == (
+        ["owl", "Dog"],
+        {"Dog": "dog"},
+    )
+    skipped = [str(tmp_path / name) for name in ("gone.jpg", "bare.jpg", "damaged.jpg")]
+    assert [each["path"] for each in record["skipped"]] == skipped
+    assert "'Dog' differs from the model's 'dog' only in letter case" in caplog.text
+    assert "Left out 1 of the 4 images, such as learned.jpg" in caplog.text
+    text = summary_text(evaluate(Scripted(), dataset, include_training=True))
+    assert "Images: 3." in text
+    assert "learned from, scored all the same: 1." in text
+
+
+def test_pictures_show_what_the_model_sees(report):
+    first = re.search(r"base64,(.*?)\"", report.read_text(encoding="utf-8"))[1]
+    pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(first))))
+    assert np.median(pixels, axis=(0, 1)) == pytest.approx((0, 200, 0), abs=3)
+
+
+def test_control_characters_and_undecodable_bytes_are_spelled_out(dataset, tmp_path):
+    write_report(
+        tmp_path / "a.html", evaluate(Scripted(), dataset), Scripted(), "\x1b\udcff{{ 1 }}"
+    )
+    assert r"<h1>\x1b\udcff{{ 1 }}</h1>" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
 def test_the_page_is_self_contained_and_advises_on_every_kind(report):
     page = report.read_text(encoding="utf-8")
     assert {source[:11] for source in re.findall(r'(?:src|href)="(.*?)"', page)} == {"data:image/"}
@@ -84,9 +131,9 @@ def test_the_page_is_self_contained_and_advises_on_every_kind(report):
 def test_no_detections_at_all(dataset, tmp_path):
     silent = Scripted()
     silent.detections = Detections.empty()
-    trial = evaluate(silent, dataset)
-    assert summary_text(trial).splitlines()[1].split()[-4:] == ["7", "0.000", "0.000", "3.50"]
-    write_report(tmp_path / "report.html", trial, silent)
+    evaluation = evaluate(silent, dataset)
+    assert summary_text(evaluation).splitlines()[1].split()[-4:] == ["7", "0.000", "0.000", "3.50"]
+    write_report(tmp_path / "report.html", evaluation, silent)
     assert "Missed (7)" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 

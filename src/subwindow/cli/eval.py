@@ -3,7 +3,6 @@
 from json import dumps
 from pathlib import Path
 
-from subwindow._util.files import refuse_overwrite
 from subwindow.cli.options import Flag
 from subwindow.datasets import Unlabelled, read_dataset
 
@@ -17,6 +16,7 @@ def evaluate(
     images: Path | None = None,
     unlabelled: Unlabelled | None = None,
     min_confidence: float | None = None,
+    include_training: Flag = False,
     report: Path | None = None,
     json: Flag = False,
 ) -> None:
@@ -41,24 +41,23 @@ def evaluate(
         Whether to skip images that have no labels, or take them as empty.
     min_confidence
         The threshold for counts and errors. By default the model's own.
+    include_training
+        Also score the images that the model learned from.
     report
         Write an HTML page of curves, errors and evidence to this file.
     json
         Print the figures as one line of JSON.
     """
-
     from subwindow.detector import Detector
-    from subwindow.evaluation.trial import evaluate as try_detector
-    from subwindow.report.page import write_report
+    from subwindow.evaluation import run
+    from subwindow.report.page import check_report_path, write_report
     from subwindow.report.summary import summary_record, summary_text
 
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"the report is a web page; end {report} in .html")
     detector = Detector.load(model)
     dataset = read_dataset(data, split=split, images=images, unlabelled=unlabelled, held_out=True)
     if report:
-        refuse_overwrite(report, [model, *dataset.sources])
-    trial = try_detector(detector, dataset, min_confidence)
-    print(dumps(summary_record(trial)) if json else summary_text(trial), flush=True)
+        check_report_path(report, [model, *dataset.sources])
+    evaluation = run.evaluate(detector, dataset, min_confidence, include_training=include_training)
+    print(dumps(summary_record(evaluation)) if json else summary_text(evaluation), flush=True)
     if report:
-        write_report(report, trial, detector, f"{model.name} on {data}")
+        write_report(report, evaluation, detector, f"{model.name} on {data}")

@@ -25,7 +25,7 @@ def unpack(archive: Path) -> Path:
             folder.mkdir()
             for member in opened.infolist():  # PowerShell writes Windows' own separator
                 member.filename = member.filename.replace("\\", "/")
-            opened.extractall(folder)  # drops ".." and leading "/" from members' names
+            opened.extractall(folder, opened.infolist())  # drops ".." and leading "/" from names
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise ValueError(f"{archive} is not a readable ZIP archive: {error}") from None
     return folder

@@ -20,7 +20,7 @@ def number(value: Any, decimal_mark: str | None = None) -> float:
     first is a decimal, and the second is refused.
     """
     if isinstance(value, str) and (decimal_mark is not None or "," in value):
-        value = _with_decimal_point(value.strip(), decimal_mark)
+        value = _with_decimal_point(normalised(value), decimal_mark)
     try:
         if abs(result := float(value)) < 1e12:
             return result
@@ -74,9 +74,9 @@ def class_name(value: Any) -> str:
     return name
 
 
-def without_case(name: str) -> str:
-    """A name in the form that all its spellings share."""
-    return unicodedata.normalize("NFC", name).casefold()
+def normalised(text: str) -> str:
+    """Text without what only Unicode tells apart: split accents, wide letters, hard spaces."""
+    return unicodedata.normalize("NFKC", text).strip()
 
 
 def stated_size(width: Any, height: Any) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from subwindow.datasets.annotations import Annotation, Box
-from subwindow.datasets.fields import class_name, is_set, stated_size
+from subwindow.datasets.fields import class_name, is_set, number, stated_size
 from subwindow.datasets.geometry import ellipse, enclose
 
 _WITHOUT_AREA = ("point", "points", "line", "linestrip")
@@ -34,11 +34,12 @@ def read(document: Any, source: Path) -> list[Annotation]:
     return [annotation]
 
 
-def _outline(kind: str, points: Any) -> list[Any]:
+def _outline(kind: str, written: Any) -> list[float]:
+    points = [(number(x), number(y)) for x, y in written]
     if kind == "circle":
-        (x, y), radius = points[0], math.dist(*points)
-        return list(ellipse(x, y, radius, radius))
+        radius = math.dist(*points)
+        return list(ellipse(*points[0], radius, radius))
     if kind == "mask":  # its points are its first and last pixels
         (x0, y0), (x1, y1) = points
         return [x0, y0, x1 + 1, y1 + 1]
-    return [coordinate for x, y in points for coordinate in (x, y)]
+    return [coordinate for point in points for coordinate in point]

@@ -2,7 +2,6 @@
 
 import operator
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import takewhile
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 from subwindow._util.listing import file_identity
 from subwindow.datasets.annotations import Annotation
-from subwindow.datasets.fields import split_name
+from subwindow.datasets.fields import normalised, split_name
 from subwindow.images.folders import SUFFIXES, _each_once, is_drawn, is_image
 
 # Folders that say what kind of file they hold, and not which picture it is about.
@@ -170,7 +169,7 @@ def _in_sibling_splits(a: Key, b: Key) -> bool:
 
 def _key(path: str) -> Key:
     """A path as its folders and stem, in a form that survives a move between systems."""
-    *folders, name = unicodedata.normalize("NFC", path).lower().replace("\\", "/").split("/")
+    *folders, name = normalised(path).lower().replace("\\", "/").split("/")
     stem, dot, suffix = name.rpartition(".")
     kept = [folder for folder in folders if folder not in ROLES][-8:]
     return (*kept, stem if dot + suffix in SUFFIXES else name)

@@ -1,14 +1,13 @@
 """From a folder or file, in any format, to a dataset."""
 
 import logging
-from collections import defaultdict
 from pathlib import Path
 from typing import Literal
 
 from subwindow._util.files import PathLike
 from subwindow.datasets.annotations import Annotation
 from subwindow.datasets.archive import unpack
-from subwindow.datasets.fields import without_case
+from subwindow.datasets.classes import find_classes, unify_spellings
 from subwindow.datasets.layout import Layout
 from subwindow.datasets.placing import to_sample
 from subwindow.datasets.remarks import Remarks
@@ -79,10 +78,10 @@ def read_dataset(
     if held_out and split is None:
         selection.drop_training_images(path)
 
+    unify_spellings(selection.labelled.values(), remarks)
     samples = _samples(selection.labelled, remarks)
     remarks.conclude()
-    classes = _classes(samples, selection.annotations)
-    _report_near_twins(classes)
+    classes = find_classes(samples, selection.annotations)
     sources = [path, *(each.path for each in layout.configs)]
     sources += dict.fromkeys(each.source for each in selection.annotations)
     return Dataset(classes, samples, tuple(others), tuple(sources), tuple(remarks.skipped))
@@ -111,21 +110,3 @@ def _samples(labelled: dict[Path, Annotation], remarks: Remarks) -> list[Sample]
         except ValueError as error:
             remarks.skip(image, str(error))
     return samples
-
-
-def _classes(samples: list[Sample], annotations: list[Annotation]) -> tuple[str, ...]:
-    present = {name for sample in samples for name in sample.label[~sample.ignored].tolist()}
-    lists = {id(each.declared): each.declared for each in annotations}.values()
-    ordered = dict.fromkeys([*(name for names in lists for name in names), *sorted(present)])
-    return tuple(name for name in ordered if name in present)
-
-
-def _report_near_twins(classes: tuple[str, ...]) -> None:
-    spellings = defaultdict(list)
-    for name in classes:
-        spellings[without_case(name)].append(repr(name))
-    for names in spellings.values():
-        if len(names) > 1:
-            log.warning(
-                f"{' and '.join(names)} differ only in letter case, but are separate classes"
-            )

@@ -85,7 +85,7 @@ def _rows(path: Path) -> list[Row]:
 def _label(index: float, config: Config | None) -> str:
     if index < 0 or not index.is_integer():
         raise ValueError(f"the class must be a whole number from 0, but is {index:g}")
-    if not (config and config.names):
+    if config is None or (not config.names and "nc" in config.fields):
         return str(int(index))
     if index not in config.names:
         raise ValueError(

@@ -40,7 +40,7 @@ class ClassScore:
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Scores:
     """The figures of each class that has a true box, and their means.
 
     `false_alarms` is the mean number of boxes on the `empty_images`, or NaN if there are none.
@@ -76,7 +76,7 @@ class Mistake(NamedTuple):
 
 def average_precision(
     truths: Sequence[Sample], found: Sequence[Detections], min_confidence: float = 0.0
-) -> Evaluation:
+) -> Scores:
     """Score each image's detections against its true boxes, with no cap on their number.
 
     Average precision ranks all the detections. Counts and false alarms take only those with at
@@ -95,7 +95,7 @@ def average_precision(
         for truth, each in zip(truths, found, strict=True)
         if not len(truth.xyxy)
     ]
-    return Evaluation(
+    return Scores(
         classes,
         ap50=_mean([score.ap50 for score in classes.values()]),
         ap=_mean([score.ap for score in classes.values()]),

@@ -10,24 +10,26 @@ from PIL import Image
 from subwindow.boxes import Detections, Floats, overlap
 from subwindow.datasets import Sample
 from subwindow.evaluation.metrics import Kind, Mistake
-from subwindow.images import read_image
-from subwindow.report.pictures import BLUE, draw_boxes, draw_map
+from subwindow.report.pictures import BLUE, captions_of, draw_boxes, draw_map
 
 Panel = tuple[str, Image.Image]  # a description and a picture
 
 PANEL = (400, 300)
 _GREY = (170, 170, 170)
-_MAX_CAPTIONS = 6
 
 
 class Scene:
     """One image with its true boxes, its found boxes and each class's evidence."""
 
     def __init__(
-        self, truth: Sample, found: Detections, evidence: Mapping[str, NDArray[Any]]
+        self,
+        rgb: NDArray[np.uint8],
+        truth: Sample,
+        found: Detections,
+        evidence: Mapping[str, NDArray[Any]],
     ) -> None:
         self._truth, self._found, self._evidence = truth, found, evidence
-        self._photo = Image.fromarray(read_image(truth.path))
+        self._photo = Image.fromarray(rgb)
 
     def overview(self, max_classes: int) -> list[Panel]:
         """The whole image, then the evidence for the classes in it."""
@@ -76,9 +78,7 @@ class Scene:
         truth = self._truth
         for which, color in ((shown & truth.ignored, _GREY), (shown & ~truth.ignored, BLUE)):
             panel = draw_boxes(panel, _placed(truth.xyxy[which], window), color=color)
-        captions = [f"{n} {c:.2f}" for n, c in zip(found.label, found.confidence, strict=True)]
-        few = len(found) <= _MAX_CAPTIONS
-        return draw_boxes(panel, _placed(found.xyxy, window), captions if few else None)
+        return draw_boxes(panel, _placed(found.xyxy, window), captions_of(found))
 
     def _tinted(self, panel: Image.Image, window: Floats, name: str) -> Image.Image:
         whole = _placed(np.array([[0, 0, *self._photo.size]]), window)

@@ -3,17 +3,17 @@
 import math
 from typing import Any
 
-from subwindow.evaluation.metrics import ClassScore, Evaluation
-from subwindow.evaluation.trial import Trial
+from subwindow.evaluation.metrics import ClassScore, Scores
+from subwindow.evaluation.run import Evaluation
 from subwindow.report.text import printable
 
 HEADER = ("class", "boxes", "AP@.5", "AP@[.5:.95]", "count error")
 
 
-def summary_rows(scores: Evaluation) -> list[tuple[str, ...]]:
+def summary_rows(scores: Scores) -> list[tuple[str, ...]]:
     """A row under `HEADER` for each class, and one for their mean if there are several."""
 
-    def row(name: str, boxes: int, score: ClassScore | Evaluation) -> tuple[str, ...]:
+    def row(name: str, boxes: int, score: ClassScore | Scores) -> tuple[str, ...]:
         figures = f"{score.ap50:.3f}", f"{score.ap:.3f}", f"{score.count_error:.2f}"
         return printable(name), str(boxes), *figures
 
@@ -23,35 +23,56 @@ def summary_rows(scores: Evaluation) -> list[tuple[str, ...]]:
     return rows
 
 
-def summary_note(trial: Trial) -> str:
-    """What the table does not say: the images, the threshold and the false alarms."""
-    scores = trial.scores
-    note = f"Images: {len(trial.truths)}. Counts are at confidence {trial.min_confidence:.2f}. "
-    if not scores.empty_images:
-        return note + "No image is empty, so false alarms on empty images are not measured."
-    return (
-        note + f"False alarms per empty image: {scores.false_alarms:.3f}, on {scores.empty_images}."
-    )
+def summary_notes(evaluation: Evaluation) -> list[str]:
+    """What the table does not say: the images, the threshold, false alarms and all left out."""
+    scores = evaluation.scores
+    alarms = "No image is empty, so false alarms on empty images are not measured."
+    if scores.empty_images:
+        alarms = (
+            f"False alarms per empty image: {scores.false_alarms:.3f}, on {scores.empty_images}."
+        )
+    threshold = f"Counts are at confidence {evaluation.min_confidence:.2f}."
+    notes = [f"Images: {len(evaluation.truths)}. {threshold} {alarms}"]
+    if evaluation.training_images:
+        fate = "scored all the same" if evaluation.includes_training else "left out"
+        notes.append(
+            f"Images that the model learned from, {fate}: {len(evaluation.training_images)}."
+        )
+    if evaluation.skipped:
+        notes.append(f"Images skipped: {len(evaluation.skipped)}.")
+    if evaluation.unknown_classes:
+        names = printable(", ".join(evaluation.unknown_classes))
+        notes.append(f"Classes that the model does not know, counted as background: {names}.")
+    return notes
 
 
-def summary_text(trial: Trial) -> str:
-    """The table and its note, in plain text."""
-    rows = [HEADER, *summary_rows(trial.scores)]
+def summary_text(evaluation: Evaluation) -> str:
+    """The table and its notes, in plain text."""
+    rows = [HEADER, *summary_rows(evaluation.scores)]
     first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, rest)]) for name, *cells in rows]
-    return "\n".join([*lines, "", summary_note(trial)])
+    return "\n".join([*lines, "", *summary_notes(evaluation)])
 
 
-def summary_record(trial: Trial) -> dict[str, Any]:
+def summary_record(evaluation: Evaluation) -> dict[str, Any]:
     """The same figures for JSON, in which one that is undefined is None."""
 
-    def figures(score: ClassScore | Evaluation, *more: str) -> dict[str, float | None]:
+    def figures(score: ClassScore | Scores, *more: str) -> dict[str, float | None]:
         values = {name: getattr(score, name) for name in ("ap50", "ap", "count_error", *more)}
         return {name: None if math.isnan(value) else value for name, value in values.items()}
 
     return {
-        "images": len(trial.truths),
-        "min_confidence": float(trial.min_confidence),
-        **figures(trial.scores, "false_alarms", "empty_images"),
-        "classes": {name: figures(score, "boxes") for name, score in trial.scores.classes.items()},
+        "images": len(evaluation.truths),
+        "min_confidence": float(evaluation.min_confidence),
+        **figures(evaluation.scores, "false_alarms", "empty_images"),
+        "classes": {
+            name: figures(score, "boxes") for name, score in evaluation.scores.classes.items()
+        },
+        "unknown_classes": list(evaluation.unknown_classes),
+        "case_mismatches": {
+            name: twin for name, twin in evaluation.unknown_classes.items() if twin
+        },
+        "skipped": [{"path": str(path), "reason": reason} for path, reason in evaluation.skipped],
+        "training_images": list(map(str, evaluation.training_images)),
+        "includes_training": evaluation.includes_training,
     }
