@@ -25,7 +25,7 @@ class Fit(NamedTuple):
 
     by_own_name: bool  # and not by the name inside a label file, which is often stale
     depth: int  # the parts of the path that agree; 0 if an upload's prefix had to go
-    nearness: tuple[bool, bool]
+    nearness: tuple[bool, bool]  # for a name without a folder; see `_nearness`
 
 
 class Found(NamedTuple):

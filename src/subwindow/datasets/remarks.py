@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from subwindow.datasets.samples import Skipped
@@ -36,6 +37,11 @@ class Remarks:
         if amount:
             self._counts[what] += amount
             self._examples.setdefault(what, example)
+
+    def count_each(self, what: str, paths: Iterable[Path]) -> None:
+        """Add one to a total for each of some files."""
+        for path in paths:
+            self.count(what, path)
 
     def conclude(self) -> None:
         """State the totals."""

@@ -15,6 +15,8 @@ from subwindow.images.folders import _each_once, is_drawn, is_image
 
 log = logging.getLogger(__name__)
 
+_LINKS = "Links to an image that is already counted, passed over"
+
 
 class Selection:
     """One split of a dataset, or with None all of it.
@@ -40,7 +42,7 @@ class Selection:
         found = self._pool.find_all(self.annotations)
         self._mentioned = set(filter(None, found))
         pairs = self._of_split(split, zip(self.annotations, found, strict=True))
-        self.labelled = self._each_once([(each, image) for each, image in pairs if image])
+        self.labelled = self._by_image([(each, image) for each, image in pairs if image])
         if self.labelled:  # otherwise the caller has one sentence for them all
             self._report_missing([each for each, image in pairs if not image])
 
@@ -49,16 +51,14 @@ class Selection:
         files = set(self._files)
         in_split = [image for image in self._layout.images if not self._split or image in files]
         others = [image for image in in_split if image not in self._mentioned]
-        drawn = set(filter(is_drawn, others))
+        drawn = dict.fromkeys(filter(is_drawn, others))
+        self._remarks.count_each("Pictures drawn by subwindow, passed over", drawn)
         others = [image for image in others if image not in drawn]
-        self._remarks.count(
-            "Pictures drawn by subwindow, passed over", min(drawn, default=0), len(drawn)
-        )
         if not others:
             return []
         taken = set(map(file_identity, self._mentioned))
         distinct = dict.fromkeys(i for i in _each_once(others) if file_identity(i) not in taken)
-        self._count_links([image for image in others if image not in distinct])
+        self._remarks.count_each(_LINKS, [image for image in others if image not in distinct])
         for annotations in self._formats:
             with suppress(ValueError):
                 for each, image in zip(annotations, self._pool.find_all(annotations), strict=True):
@@ -113,7 +113,7 @@ class Selection:
             )
         ]
 
-    def _each_once(self, pairs: list[tuple[Annotation, Path]]) -> dict[Path, Annotation]:
+    def _by_image(self, pairs: list[tuple[Annotation, Path]]) -> dict[Path, Annotation]:
         """One annotation for each image file, under whatever names and links it goes."""
         labelled: dict[Path, Annotation] = {}
         for annotation, image in pairs:
@@ -123,12 +123,8 @@ class Selection:
                 places = " and ".join(dict.fromkeys(map(str, (first.source, annotation.source))))
                 raise ValueError(f"{image} is labelled twice, in {places}; keep or name only one")
         distinct = {image: labelled[image] for image in _each_once(list(labelled))}
-        self._count_links([image for image in labelled if image not in distinct])
+        self._remarks.count_each(_LINKS, [image for image in labelled if image not in distinct])
         return distinct
-
-    def _count_links(self, links: list[Path]) -> None:
-        for link in links:
-            self._remarks.count("Links to an image that is already counted, passed over", link)
 
     def _report_missing(self, orphans: list[Annotation]) -> None:
         for each in orphans:
@@ -141,5 +137,5 @@ class Selection:
                 self._remarks.skip(path, reason, "listed paths that have no image")
         if self._split and any(is_image(path) for path in self._files):
             in_none = set(self._layout.unsplit) & set(self._layout.images) - self._mentioned
-            if loose := sorted(image for image in in_none if not is_drawn(image)):
-                self._remarks.count("Images in no split, passed over", loose[0], len(loose))
+            loose = sorted(image for image in in_none if not is_drawn(image))
+            self._remarks.count_each("Images in no split, passed over", loose)
