@@ -1,5 +1,6 @@
 """Brute force, written from the definitions, and strategies for the inputs to compare on."""
 
+from fractions import Fraction
 from unittest import mock
 
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
 import subwindow as sw
-from subwindow.quality.grid import grid_for
+from subwindow.quality.lattice import lattice_for
 
 thorough = settings(
     max_examples=150, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
@@ -25,11 +26,22 @@ def every_box(size):
 
 def every_sum(scores):
     """The sum of each of `every_box`, by additions alone, so that masks cannot spoil it."""
+    return _every_sum(np.asarray(scores, float))
 
+
+def _every_sum(scores):
     def spans(array):
         return np.concatenate([np.cumsum(array[start:], axis=0) for start in range(len(array))])
 
-    return spans(spans(np.asarray(scores, float)).T).ravel()
+    return spans(spans(scores).T).ravel()
+
+
+def every_exact_sum(scores):
+    """As `every_sum`, in fractions, which no rounding touches."""
+    cells = [
+        [cell if cell == -np.inf else Fraction(cell) for cell in row] for row in scores.tolist()
+    ]
+    return _every_sum(np.array(cells, object))
 
 
 def meets(boxes, min_size=(1, 1), max_size=(np.inf,) * 2, aspect=(0, np.inf), area=(0, np.inf)):
@@ -124,11 +136,11 @@ def random_words(rng, largest, vocabulary=4):
 def table_stride(module, stride):
     """Make a module build its tables as if finer ones did not fit in memory."""
 
-    def coarse_grid(x, y, size, table_bytes):
+    def coarse_lattice(x, y, size, table_bytes):
         least = min(stride, max(1, len(set(x)), len(set(y))))
-        return grid_for(x, y, size, lambda grid: np.inf if grid.stride < least else 0)
+        return lattice_for(x, y, size, lambda lattice: np.inf if lattice.stride < least else 0)
 
-    return mock.patch.object(module, "grid_for", coarse_grid)
+    return mock.patch.object(module, "lattice_for", coarse_lattice)
 
 
 def count_in(points, words, box, vocabulary=4):

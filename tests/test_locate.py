@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 from scipy.ndimage import zoom
 
 import subwindow as sw
-from subwindow import locate
-from subwindow.quality.sweep import search as sweep
-from subwindow.search import queue
+from subwindow.search import loop, queue
+from subwindow.search.budget import Budget
 from subwindow.search.limits import limits_for
+from subwindow.search.space import BoxSpace
+from subwindow.search.sweep import engine as sweep
 from tests import oracle
 from tests.oracle import assert_best_boxes, every_sum, thorough
 
@@ -184,6 +185,17 @@ def test_a_budget_leaves_a_real_box_and_a_true_gap(bound, budget, constraints):
     assert match.evaluations <= budget + 150
 
 
+@pytest.mark.parametrize("budget", [1, 40, 200, 2000])
+def test_a_budget_covers_both_engines_of_an_overlapping_search(budget):
+    options = {"area": (1, 400), "max_overlap": 0.3}
+    first, second = sw.best_boxes(NOISE, 2, max_evaluations=budget, **options)
+    assert 0 < second.gap < np.inf
+    assert budget <= second.evaluations <= budget + 150
+    space = BoxSpace((320, 240), limits_for((320, 240), area=(1, 400)), max_overlap=0.3)
+    rival = loop.BranchAndBound(sw.Sum(NOISE).bounded(), space.without(first.box))
+    assert Budget(evaluations=20_000).spend(rival).score <= second.score + second.gap
+
+
 def test_seconds_are_a_budget_too():
     assert sw.best_box(NOISE, bound="textbook", max_seconds=0.01).gap > 0
 
@@ -191,7 +203,7 @@ def test_seconds_are_a_budget_too():
 @pytest.mark.parametrize(
     ("module", "limit", "value", "cause"),
     [
-        (locate, "_DEFAULT", locate.Budget(seconds=0), "default"),
+        (loop, "DEFAULT_BUDGET", Budget(seconds=0, is_default=True), "default"),
         (queue, "MAX_SETS", 4096, "memory"),
     ],
 )

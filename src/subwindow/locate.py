@@ -2,19 +2,14 @@
 
 import math
 import warnings
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from subwindow.quality.base import BaseQuality
-from subwindow.quality.maps import has_negatives
-from subwindow.quality.sum import Sum, as_quality
-from subwindow.quality.sweep.search import Sweep
-from subwindow.quality.tight import tighten
-from subwindow.search.budget import Budget, Match, Search
+from subwindow.quality.sum import as_quality
+from subwindow.search.budget import Budget, Match, Outcome
 from subwindow.search.limits import Pair, limits_for
-from subwindow.search.loop import BranchAndBound
 from subwindow.search.space import BoxSpace
-
-DEFAULT_SECONDS = 60
 
 
 class UnprovenWarning(UserWarning):
@@ -52,21 +47,13 @@ def best_box(
     >>> best_box([[-1, 2, 3], [-5, 1, -1], [4, -9, -9]], min_size=(2, 1)).box
     (1, 0, 3, 1)
     """
-    given, quality = quality, as_quality(quality)
+    quality = as_quality(quality)
     space = BoxSpace(quality.size, limits_for(quality.size, min_size, max_size, aspect, area))
-    search = _begin(quality, space, -math.inf, bound)
-    match = _finish(search, quality, space, _budget(max_evaluations, max_seconds))
-    if match is None and search.ceiling > -math.inf:
-        raise MemoryError("the search ran out of memory before it found any allowed box")
+    budget = _budget(max_evaluations, max_seconds)
+    match = _match(next(_outcomes(quality, bound, space, budget, -math.inf)))
     if match is None:
         raise ValueError("every box that meets the constraints holds a forbidden (-inf) cell")
-    unlimited = given is not quality and max_size is None and area is None
-    if (
-        unlimited
-        and isinstance(quality, Sum)
-        and match.score > 0
-        and not has_negatives(quality.scores)
-    ):
+    if max_size is None and area is None and match.score > 0 and quality.looks_like_a_heatmap():
         warnings.warn(
             "the map has no negative values, so a larger box never scores less; "
             "heatmap_boxes subtracts a baseline first",
@@ -119,16 +106,13 @@ def best_boxes(
         raise ValueError(f"max_overlap must be at least 0 and below 1, but got {max_overlap}")
     limits = limits_for(quality.size, min_size, max_size, aspect, area)
     space = BoxSpace(quality.size, limits, max_overlap=float(max_overlap))
-    budget = _budget(max_evaluations, max_seconds)
+    outcomes = _outcomes(quality, bound, space, _budget(max_evaluations, max_seconds), floor)
     matches: list[Match] = []
-    search = None
     while k is None or len(matches) < k:
-        search = _begin(quality, space, floor, bound, search)
-        match = _finish(search, quality, space, budget)
+        match = _match(next(outcomes))
         if match is None or match.score <= floor:
             break
         matches.append(match)
-        space = space.without(match.box)
     return matches
 
 
@@ -138,38 +122,24 @@ def _budget(evaluations: float | None, seconds: float | None) -> Budget | None:
     for name, value in (("max_evaluations", evaluations), ("max_seconds", seconds)):
         if value is not None and not value >= 0:
             raise ValueError(f"{name} must not be negative, but got {value}")
-    return Budget(*(math.inf if value is None else value for value in (evaluations, seconds)))
+    return Budget(
+        math.inf if evaluations is None else evaluations, math.inf if seconds is None else seconds
+    )
 
 
-def _begin(
-    quality: BaseQuality, space: BoxSpace, floor: float, bound: str, previous: Search | None = None
-) -> Search:
-    if bound == "auto":
-        return quality.search(space, floor, previous)
-    if bound != "textbook" or not isinstance(quality, Sum):
+def _outcomes(
+    quality: BaseQuality, bound: str, space: BoxSpace, budget: Budget | None, floor: float
+) -> Iterator[Outcome]:
+    if bound not in ("auto", "textbook"):
         raise ValueError(f'bound must be "auto" or, for a sum, "textbook", but got {bound!r}')
-    return BranchAndBound(quality.bounded()._replace(tight=False), space, floor, quality.rounding)
+    maximize = quality.maximize if bound == "auto" else quality.maximize_by_textbook
+    return maximize(space, budget, floor)
 
 
-_UNLIMITED, _DEFAULT = Budget(), Budget(seconds=DEFAULT_SECONDS)
-
-
-def _finish(
-    search: Search, quality: BaseQuality, space: BoxSpace, budget: Budget | None
-) -> Match | None:
-    reason = "its budget" if budget else f"its default {DEFAULT_SECONDS} s (see max_seconds)"
-    try:
-        (budget or (_UNLIMITED if isinstance(search, Sweep) else _DEFAULT)).spend(search)
-    except MemoryError:
-        reason, budget = "its memory", None
-    gap = search.ceiling - search.score if search.ceiling > search.score else 0.0
-    # A caller who sets a budget reads the gap, but a box that is missing has none to read.
-    if gap > 0 and not (budget and search.box):
-        message = f"the search used up {reason}; a box may score up to {search.ceiling:.6g}"
+def _match(outcome: Outcome) -> Match | None:
+    box, score, ceiling, evaluations, _, warning = outcome
+    gap = ceiling - score if ceiling > score else 0.0
+    if gap > 0 and warning:
+        message = f"{warning}; a box may score up to {ceiling:.6g}"
         warnings.warn(message, UnprovenWarning, stacklevel=3)
-    if search.box is None:
-        return None
-    box = tighten(quality.scores, space, search.box) if isinstance(quality, Sum) else search.box
-    # Differences of integrals are good enough to rank boxes, but the score comes from the data.
-    score = search.score if isinstance(search, Sweep) else quality.score(box)
-    return Match(box, score, gap, search.evaluations)
+    return Match(box, score, gap, evaluations) if box else None

@@ -1,9 +1,11 @@
 import csv
+from unittest import mock
 
 import numpy as np
 import pytest
 
 from subwindow.cli import main
+from subwindow.quality import pyramid
 
 WEIGHTS, POINTS = "2\n-3\n1.5\n", "1 1 0\n2 1 0\n3 2 1\n4 3 2\n"
 
@@ -81,6 +83,25 @@ def test_an_iteration_cap_gives_a_real_box_and_says_it_is_unproven(ess):
     score, *box = out.split()
     assert (status, "unproven" in err) == (0, True)
     assert float(score) == pytest.approx(true_score(points, weights, 2, *map(int, box)))
+
+
+def test_six_levels_follow_the_formula_where_the_original_rounds_a_line_down(ess):
+    rng = np.random.default_rng(19)
+    weights = rng.integers(-9, 10, 91 * 4)
+    points = np.column_stack([rng.integers(0, limit, 60) for limit in (120, 6, 4)])
+    texts = "\n".join(map(str, weights)), "\n".join(" ".join(map(str, row)) for row in points)
+    score, *box = ess(*texts, (120, 6), numlevels=6)[1].split()
+    assert float(score) == true_score(points, weights, 6, *map(int, box))
+    # The original prints 341 for this box.
+    assert 341 != true_score(points, weights, 6, 15, 0, 99, 3) <= float(score)
+
+
+def test_later_boxes_reuse_the_tables(ess):
+    weights = WEIGHTS + "0.1\n" * 12
+    with mock.patch.object(pyramid, "NodeTables", wraps=pyramid.NodeTables) as build:
+        out = ess(weights, numlevels=2, maxresults=2)[1]
+    assert build.call_count == 1
+    assert np.array(out.split(), float)[::5] == pytest.approx([4.6, 1.9])  # as the original
 
 
 def test_the_reference_answers(ess, data):

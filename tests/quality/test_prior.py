@@ -71,6 +71,13 @@ def test_bad_priors_are_named(build, message):
         build()
 
 
+def test_ties_at_a_score_of_zero_are_not_all_visited():
+    rng, size = np.random.default_rng(0), (320, 240)
+    penalties = sw.WeightedPoints(rng.integers(0, size, (3000, 2)), -rng.random(3000), size)
+    match = sw.best_box(penalties + sw.Prior(size, side=(4, 2)), max_evaluations=10_000)
+    assert (match.score, match.gap) == (0, 0)
+
+
 @pytest.mark.parametrize("mask", [-np.inf, -1e30, -np.logspace(0, 30, 10)])
 def test_a_keep_out_zone_does_not_drown_a_prior(mask):
     zone = np.zeros((30, 40))

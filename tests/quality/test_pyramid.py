@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import subwindow as sw
-from subwindow.quality.pyramid import tables
+from subwindow.quality.pyramid import nodes
 from tests import oracle
 
 LEVELS = st.sampled_from([1, 2, 3, (3, 1), (2, 4)])
@@ -31,7 +31,7 @@ def random_pyramid(rng, largest, levels, shared, stride):
     points, words, size = oracle.random_words(rng, largest)
     weights = rng.normal(rng.choice([0, -0.5]), 1, 4 * sum(c * r for c, r in grids(levels)))
     quality = sw.Pyramid(points, words, weights, size, levels, shared_lines=shared)
-    with oracle.table_stride(tables, stride):
+    with oracle.table_stride(nodes, stride):
         quality.bounded()
     return quality, lambda box: features(points, words, box, levels, shared) @ weights
 
@@ -50,6 +50,20 @@ def test_the_bound_holds(rng, levels, shared, stride):
     quality, score = random_pyramid(rng, 60, levels, shared, stride)
     sw.check_bound(quality, 20)
     assert quality.score((0, 0, *quality.size)) == pytest.approx(score((0, 0, *quality.size)))
+
+
+@settings(oracle.thorough, max_examples=30)
+@given(oracle.seeds, LEVELS, st.booleans(), st.sampled_from([1, 1e18]))
+def test_deleting_points_is_as_if_they_had_never_been(rng, levels, shared, heaviest):
+    points, words, size = oracle.random_words(rng, 8)
+    weights = rng.normal(size=(sum(c * r for c, r in grids(levels)), 4)) * [heaviest, 1, 1, 1]
+    quality = sw.Pyramid(points, words, weights, size, levels, shared_lines=shared)
+    quality.bounded()
+    kept = words > 0
+    quality.delete_points(~kept)
+    fresh = sw.Pyramid(points[kept], words[kept], weights, size, levels, shared_lines=shared)
+    truth = np.array([fresh.score(box) for box in oracle.every_box(size)])
+    oracle.assert_best_boxes(quality, size, truth, {})
 
 
 @oracle.thorough

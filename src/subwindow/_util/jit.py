@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,9 +25,18 @@ def kernel(function: F) -> F:
     It should return only numbers and plain tuples. Numba builds arrays and NamedTuples by calling
     Python, and crashes if a Ctrl-C is pending then.
     """
+    return _compile(function, {"error_model": "numpy"})
+
+
+def lean_kernel(function: F) -> F:
+    """As `kernel`, for one that allocates nothing and so need not count references."""
+    return _compile(function, JITABLE)
+
+
+def _compile(function: F, options: dict[str, Any]) -> F:
     # Numba names a cache file after its function, and notices edits to that function's file only.
     function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename).parent)
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
     with suppress(RuntimeError):  # no writable folder: each process compiles for itself
         compiled.enable_caching()
     return cast(F, compiled)
@@ -37,9 +47,26 @@ def jitable(function: F) -> F:
     return cast(F, register_jitable(**JITABLE)(function))
 
 
+def inlined(function: F) -> F:
+    """Paste a function into the kernel that calls it, to spare the compiler a level.
+
+    Numba compiles all that a function calls once more for each level of calls above it.
+    """
+    return cast(F, numba.njit(inline="always")(function))
+
+
 def reordering(function: F) -> F:
     """As `jitable`, but sums may be added in any order, so that they can be vectorised."""
     return cast(F, register_jitable(**JITABLE, fastmath={"reassoc", "nnan", "nsz"})(function))
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view for kernels, so that writable and read-only arrays share one compilation."""
+    if not array.flags.writeable:
+        return array
+    view = array.view()
+    view.setflags(write=False)
+    return view
 
 
 @cache

@@ -11,7 +11,7 @@ from subwindow._util.files import PathLike, read_text
 from subwindow.locate import best_box
 from subwindow.quality.maps import check_size
 from subwindow.quality.pyramid import Pyramid
-from subwindow.quality.pyramid.cells import MAX_LEVELS
+from subwindow.quality.pyramid.cells import cell_count, grids_up_to
 from subwindow.quality.sum import BagOfWords
 from subwindow.search.boxset import Size
 from subwindow.search.budget import Match
@@ -24,10 +24,8 @@ _COMMA_SEPARATED = re.compile(r"(?m)^([^,;\s]+) *[,;] *([^,;\s]+) *[,;] *([^,;\s
 
 def read_weights(path: PathLike, levels: int) -> Table:
     """A row of weights for each cell of the pyramid."""
-    if not 1 <= levels <= MAX_LEVELS:
-        raise ValueError(f"numlevels must be 1 to {MAX_LEVELS}, but got {levels}")
+    cells = cell_count(grids_up_to(levels, "numlevels"))
     weights, lines = _read_table(path, read_text(path), None)
-    cells = sum(level**2 for level in range(1, levels + 1))
     if weights.size % cells or not weights.size:
         raise ValueError(
             f"{path}, line {lines[-1] if lines else 1}: the file ends after {weights.size} "
@@ -82,13 +80,13 @@ def search(
     points: Table, weights: Table, size: Size, levels: int, **budget: Any
 ) -> Iterator[Match]:
     """The best box; then the best without the points that it holds, and so on without end."""
+    xy, words = points[:, :2], points[:, 2]
+    pyramid = Pyramid(xy, words, weights, size, levels, shared_lines=True) if levels > 1 else None
     while True:
-        xy, words = points[:, :2], points[:, 2]
-        if levels == 1:
-            match = best_box(BagOfWords(xy, words, weights, size), **budget)
-        else:
-            match = best_box(Pyramid(xy, words, weights, size, levels, shared_lines=True), **budget)
+        match = best_box(pyramid or BagOfWords(xy, words, weights, size), **budget)
         yield match
-        x0, y0, x1, y1 = match.box
-        x, y = xy.T
-        points = points[(x < x0) | (x >= x1) | (y < y0) | (y >= y1)]
+        (x0, y0, x1, y1), (x, y) = match.box, xy.T
+        inside = (x0 <= x) & (x < x1) & (y0 <= y) & (y < y1)
+        xy, words = xy[~inside], words[~inside]
+        if pyramid:
+            pyramid.delete_points(inside)

@@ -2,14 +2,16 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from numbers import Real
 from typing import Any, NamedTuple
 
 from subwindow._util.jit import jitable
+from subwindow.search import loop
 from subwindow.search.boxset import Box, BoxSet, Size
-from subwindow.search.budget import Search
-from subwindow.search.dispatch import Bounded, bound, from_python, is_compilable, score
-from subwindow.search.loop import BranchAndBound
+from subwindow.search.budget import Budget, Outcome
+from subwindow.search.dispatch import Bounded, bound, from_python, is_compilable, rounding_of, score
+from subwindow.search.rounding import Rounding
 from subwindow.search.space import BoxSpace
 
 
@@ -27,12 +29,7 @@ class BaseQuality(ABC):
 
     @abstractmethod
     def bounded(self) -> Bounded:
-        """The score and the bound, in the form that one search uses."""
-
-    @property
-    def rounding(self) -> float:
-        """The absolute error that the bound may carry."""
-        return 0.0
+        """The score and the bound, in the form that the searches of one call use."""
 
     def score(self, box: Any) -> float:
         """The score of one box ``(x0, y0, x1, y1)``."""
@@ -45,12 +42,31 @@ class BaseQuality(ABC):
     def _score(self, box: Box) -> float:
         return from_python(self.bounded()).score(box, -math.inf)
 
-    def search(self, space: BoxSpace, floor: float, previous: Search | None = None) -> Search:
-        """Begin a search for the best box that scores above ``floor``.
+    def maximize(self, space: BoxSpace, budget: Budget | None, floor: float) -> Iterator[Outcome]:
+        """The best box above ``floor``, then the best beside it, and so on until there is none.
 
-        ``previous`` is the search that found the last taken box, in case its work can be reused.
+        Each box has the whole budget. The engine is the loop, unless a quality knows a better one.
         """
-        return BranchAndBound(self.bounded(), space, floor, self.rounding)
+        bounded = self.bounded()
+        while True:
+            search = loop.BranchAndBound(bounded, space, floor)
+            outcome = (budget or loop.DEFAULT_BUDGET).spend(search)
+            if outcome.box is None:
+                yield outcome
+                return
+            # Tables are good enough to rank boxes, but the score comes from the data.
+            yield outcome._replace(score=self.score(outcome.box))
+            space = space.without(outcome.box)
+
+    def maximize_by_textbook(
+        self, space: BoxSpace, budget: Budget | None, floor: float
+    ) -> Iterator[Outcome]:
+        """As `maximize`, by the original algorithm."""
+        raise ValueError('bound="textbook" is only for a plain sum; leave it out')
+
+    def looks_like_a_heatmap(self) -> bool:
+        """Whether this is a bare map without negative values, which is most likely a mistake."""
+        return False
 
     def __add__(self, other: "BaseQuality | float") -> "BaseQuality":
         if isinstance(other, BaseQuality):
@@ -93,10 +109,6 @@ class Plus(BaseQuality):
         parts = self.first.bounded(), self.second.bounded()
         return _Plus(*(parts if is_compilable(parts) else map(from_python, parts)))
 
-    @property
-    def rounding(self) -> float:
-        return self.first.rounding + self.second.rounding
-
     def _score(self, box: Box) -> float:
         return self.first.score(box) + self.second.score(box)
 
@@ -104,6 +116,10 @@ class Plus(BaseQuality):
 class _Plus(NamedTuple):
     first: Bounded
     second: Bounded
+
+    @property
+    def rounding(self) -> Rounding:
+        return rounding_of(self.first).beside(rounding_of(self.second))
 
     def score(self, box: Box, floor: float) -> float:
         second = score(self.second, box, -math.inf)
@@ -125,10 +141,6 @@ class Affine(BaseQuality):
     def bounded(self) -> Bounded:
         return _Affine(self.quality.bounded(), self.factor, self.constant)
 
-    @property
-    def rounding(self) -> float:
-        return self.factor * self.quality.rounding
-
     def _score(self, box: Box) -> float:
         return _rescale(self.quality.score(box), self.factor, self.constant)
 
@@ -137,6 +149,11 @@ class _Affine(NamedTuple):
     quality: Bounded
     factor: float
     constant: float
+
+    @property
+    def rounding(self) -> Rounding:
+        error, finest = rounding_of(self.quality)
+        return Rounding(self.factor * error, self.factor * finest)
 
     def score(self, box: Box, floor: float) -> float:
         value = score(self.quality, box, _inner_floor(floor, self.factor, self.constant))

@@ -8,9 +8,9 @@ from typing import Any
 
 from subwindow.quality.sum import as_quality
 from subwindow.search.boxset import Box, BoxSet, Range
-from subwindow.search.dispatch import from_python
+from subwindow.search.dispatch import from_python, rounding_of
 from subwindow.search.limits import limits_for
-from subwindow.search.loop import exceeds
+from subwindow.search.rounding import exceeds
 from subwindow.search.space import BoxSpace, restrict
 
 BOXES_PER_SET = 16  # drawn at random, besides the set's extremes
@@ -23,7 +23,7 @@ def check_bound(quality: Any, sets: int = 1000, *, seed: int = 0) -> None:
     """
     quality = as_quality(quality)
     bounded, rng = from_python(quality.bounded()), random.Random(seed)
-    space = BoxSpace(quality.size, limits_for(quality.size))
+    space, rounding = BoxSpace(quality.size, limits_for(quality.size)), rounding_of(bounded)
     for trial in range(sets):
         longest = int(max(quality.size) ** ((trial + 1) / sets))
         (x0, x1), (y0, y1) = (_random_ranges(rng, side, longest) for side in quality.size)
@@ -31,7 +31,7 @@ def check_bound(quality: Any, sets: int = 1000, *, seed: int = 0) -> None:
         bound = bounded.bound(boxes, -math.inf)
         for box in _samples(rng, boxes):
             score = quality.score(box)
-            if math.isnan(score) or math.isnan(bound) or exceeds(score, bound, quality.rounding):
+            if math.isnan(score) or math.isnan(bound) or exceeds(score, bound, rounding):
                 raise ValueError(
                     f"the bound is wrong: it gives {bound} for {boxes}, "
                     f"but box {box} in that set scores {score}"

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from subwindow._util.jit import jitable, kernel, reordering
 from subwindow.quality.base import BaseQuality
-from subwindow.quality.grid import Grid, grid_for, line_after, line_before
+from subwindow.quality.lattice import Lattice, lattice_for, line_after, line_before
 from subwindow.quality.maps import as_array, check_size
 from subwindow.quality.points import Indices, as_cells, as_words
-from subwindow.quality.tables import ROUNDING
 from subwindow.search.boxset import Box, BoxSet, singleton
+from subwindow.search.rounding import ROUNDING, Rounding
 
 Counts = NDArray[np.int32]
 COUNTS, SHARES, CHI_SQUARE = range(3)
@@ -21,7 +21,7 @@ COUNTS, SHARES, CHI_SQUARE = range(3)
 class _Histograms(NamedTuple):
     """An integral histogram. The words that the query lacks share its last bin."""
 
-    grid: Grid
+    lattice: Lattice
     table: Counts  # [table row, table column, bin]
     query: NDArray[np.float64]
     measure: int
@@ -32,9 +32,15 @@ class _Histograms(NamedTuple):
     most: Counts  # working space
     slopes: NDArray[np.float64]  # working space
 
+    @property
+    def rounding(self) -> Rounding:
+        """Counts are exact, so only χ², which is a difference of near sums, has any."""
+        error = ROUNDING if self.measure == CHI_SQUARE else 0.0
+        return Rounding(error, float(self.query[:-1].min()))
+
     def score(self, box: Box, floor: float) -> float:
         value = _bound(self, singleton(box), floor)
-        if self.grid.stride == 1 or value <= floor:
+        if self.lattice.stride == 1 or value <= floor:
             return value
         self.most.fill(0)
         for i in range(len(self.x)):
@@ -48,7 +54,7 @@ class _Histograms(NamedTuple):
 
 @jitable
 def _bound(self: _Histograms, boxes: BoxSet, floor: float) -> float:
-    x, y, stride = self.grid.x_rank, self.grid.y_rank, self.grid.stride
+    x, y, stride = self.lattice.x_rank, self.lattice.y_rank, self.lattice.stride
     x0, y0, x1, y1 = boxes.largest
     left, top = line_before(x[x0], stride), line_before(y[y0], stride)
     _count(self.most, self.table, (left, top, line_after(x[x1], stride), line_after(y[y1], stride)))
@@ -104,7 +110,7 @@ def _similarity(self: _Histograms, fewest: Counts, floor: float) -> float:
     for k in range(len(query)):
         lead = self.slopes[k] - mean_slope
         gain += max(lead * most[k], lead * fewest[k])
-    return min(rising, tangent + mean_slope + max(gain, 0.0) / low)
+    return min(rising, tangent + mean_slope + max(gain, 0.0) / low + ROUNDING)
 
 
 @kernel
@@ -136,15 +142,18 @@ class _Similarity(BaseQuality):
         self._query = np.append(query[wanted], 0) / (1 if measure == COUNTS else query.sum())
 
     @cached_property
-    def _table(self) -> tuple[Grid, Counts]:
+    def _table(self) -> tuple[Lattice, Counts]:
         bins = len(self._query)
-        grid = grid_for(
-            self._x, self._y, self.size, lambda grid: 4 * grid.rows * grid.columns * bins
+        lattice = lattice_for(
+            self._x, self._y, self.size, lambda lattice: 4 * lattice.rows * lattice.columns * bins
         )
-        table = np.zeros((grid.rows, grid.columns, bins), np.int32)
-        columns, rows = grid.x_rank[self._x] // grid.stride, grid.y_rank[self._y] // grid.stride
+        table = np.zeros((lattice.rows, lattice.columns, bins), np.int32)
+        columns, rows = (
+            lattice.x_rank[self._x] // lattice.stride,
+            lattice.y_rank[self._y] // lattice.stride,
+        )
         _integrate(table, columns, rows, self._bins)
-        return grid, table
+        return lattice, table
 
     def bounded(self) -> _Histograms:
         fewest, most = np.empty((2, len(self._query)), np.int32)
@@ -158,10 +167,6 @@ class _Similarity(BaseQuality):
             most,
             np.empty_like(self._query),
         )
-
-    @property
-    def rounding(self) -> float:
-        return ROUNDING * float(self._query.sum())
 
 
 class Intersection(_Similarity):

@@ -6,32 +6,38 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow._util.jit import jitable
-from subwindow.quality.maps import read_only, reject_non_finite
-from subwindow.quality.masks import Masks, mask_bound, mask_limit, masks_of
-from subwindow.quality.tables import Table, box_sum, integral
+from subwindow._util.jit import jitable, read_only
+from subwindow.quality.maps import reject_non_finite
+from subwindow.quality.outliers import Outliers, mask_bound, spike_bound, split_off_outliers
+from subwindow.quality.tables import Table, add_carefully, box_sum, integral, is_precise
 from subwindow.search.boxset import Box, BoxSet, Range, lengths
+from subwindow.search.rounding import ROUNDING, Rounding
 
 Slopes = tuple[float, float, float, float]
 
 
 class Integrals(NamedTuple):
-    """Integral images of a map. Masks would swamp the other cells, so they are kept apart."""
+    """Integral images of a map. Outliers would swamp the other cells, so are kept apart."""
 
     scores: NDArray[Any]
     signed: Table
     positive: Table
-    masks: Masks
+    masks: Outliers
+    spikes: Outliers
+    rounding: Rounding
     highest: float
     constant: float
     tight: bool
 
     def score(self, box: Box, floor: float) -> float:
-        masked = mask_bound(self.masks, box, box)
-        value = box_sum(self.signed, box) + masked + self.constant
-        return (
-            value if masked == 0 or value <= floor else _cell_sum(self.scores, box) + self.constant
-        )
+        masked, spiked = mask_bound(self.masks, box, box), spike_bound(self.spikes, box)
+        ordinary, error = box_sum(self.signed, box), self.rounding.error
+        at_most = ordinary + error + masked + spiked + self.constant
+        if at_most <= floor:
+            return at_most
+        if masked == 0 and spiked == 0 and is_precise(ordinary, self.constant, error):
+            return ordinary + self.constant
+        return _cell_sum(self.scores, box, self.constant)
 
     def bound(self, boxes: BoxSet, floor: float) -> float:
         """The textbook bound: all that the largest box can gain, less all the smallest must lose.
@@ -80,16 +86,18 @@ def _best_difference(table: Table, rows: Range, plus: int, minus: int, slope: fl
 
 @jitable
 def _offset(self: Integrals, boxes: BoxSet) -> float:
-    return self.constant + mask_bound(self.masks, boxes.smallest, boxes.largest)
+    """The most that all but the ordinary cells add: rounding, outliers and the constant."""
+    masked = mask_bound(self.masks, boxes.smallest, boxes.largest)
+    return self.rounding.error + masked + spike_bound(self.spikes, boxes.largest) + self.constant
 
 
 @jitable
-def _cell_sum(scores: NDArray[Any], box: Box) -> float:
-    total = 0.0
+def _cell_sum(scores: NDArray[Any], box: Box, constant: float) -> float:
+    total, lost = constant, 0.0
     for y in range(box[1], box[3]):
         for x in range(box[0], box[2]):
-            total += scores[y, x]
-    return total
+            total, lost = add_carefully(total, lost, scores[y, x])
+    return total + lost if total > -math.inf else -math.inf
 
 
 def integrate(scores: NDArray[Any], constant: float) -> Integrals:
@@ -97,6 +105,8 @@ def integrate(scores: NDArray[Any], constant: float) -> Integrals:
     highest = float(scores.max())
     if not highest * scores.size < math.inf:
         reject_non_finite(scores)
-    limit = mask_limit(scores, highest)
-    signed, positive = integral(scores, limit, math.inf), integral(scores, 0.0, math.inf)
-    return Integrals(scores, signed, positive, masks_of(scores, limit), highest, constant, True)
+    masks, spikes, low, high, finest = split_off_outliers(scores)
+    signed, positive = integral(scores, low, high), integral(scores, 0.0, high)
+    mass = float(2 * positive[-1, -1] - signed[-1, -1])
+    rounding = Rounding(ROUNDING * mass, finest)
+    return Integrals(scores, signed, positive, masks, spikes, rounding, highest, constant, True)

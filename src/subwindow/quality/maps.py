@@ -1,19 +1,23 @@
 """Score maps as users bring them."""
 
+import math
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow._util.jit import kernel
+from subwindow._util.jit import kernel, read_only
 from subwindow.search.boxset import Size
 
 MAX_CELLS = 2**27
 MAX_SIDE = 2**20
+_KERNEL_TYPES = np.dtype(np.float64), np.dtype(np.float32)
 
 
 def as_array(values: Any) -> NDArray[Any]:
     """Any array-like as a NumPy array, a torch tensor on any device too."""
+    if type(values) is np.ndarray:
+        return values
     if hasattr(values, "detach"):
         values = values.detach().cpu()
         if values.is_floating_point() and values.element_size() < 4:
@@ -26,14 +30,40 @@ def as_array(values: Any) -> NDArray[Any]:
 def as_map(scores: Any) -> NDArray[Any]:
     """A 2-D array of float32 or float64, whichever holds the values; a copy only if needed."""
     array = as_array(scores)
-    if array.ndim != 2:
-        raise ValueError(f"scores must be a 2-D map, but have shape {array.shape}")
-    if array.dtype.kind not in "buif":
-        raise ValueError(f"scores must be real numbers, but have dtype {array.dtype}")
-    check_size((array.shape[1], array.shape[0]))
-    if array.dtype.char in "fd" and array.dtype.isnative and array.flags.aligned:
+    size_of(array)
+    return _as_floats(array)
+
+
+def size_of(scores: NDArray[Any]) -> Size:
+    """Check that an array is a map."""
+    if scores.ndim != 2:
+        raise ValueError(f"scores must be a 2-D map, but have shape {scores.shape}")
+    if scores.dtype.kind not in "buif":
+        raise ValueError(f"scores must be real numbers, but have dtype {scores.dtype}")
+    height, width = scores.shape
+    return _within_limits(width, height)
+
+
+def rounded_up(cells: NDArray[Any]) -> NDArray[Any]:
+    """A map in floats, for kernels. A cell that they cannot hold is raised, so bounds stay true."""
+    if _suits_kernels(cells):
+        return read_only(cells)
+    floats = _as_floats(cells)
+    if cells.dtype.kind in "iu" and cells.itemsize == 8 and floats.max() >= 2**53:
+        wide = np.abs(floats) >= 2**53
+        lowered = floats[wide].astype(object) < cells[wide].astype(object)  # compared exactly
+        floats[wide] = np.nextafter(floats[wide], np.where(lowered, np.inf, floats[wide]))
+    return read_only(floats)
+
+
+def _as_floats(array: NDArray[Any]) -> NDArray[Any]:
+    if _suits_kernels(array):
         return array
     return array.astype(np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
+
+
+def _suits_kernels(array: NDArray[Any]) -> bool:
+    return array.dtype in _KERNEL_TYPES and array.flags.aligned
 
 
 def check_size(size: Any) -> Size:
@@ -45,7 +75,10 @@ def check_size(size: Any) -> Size:
         whole = False
     if not whole:
         raise ValueError(f"size must be two whole numbers (width, height), but got {size!r}")
-    width, height = int(width), int(height)
+    return _within_limits(int(width), int(height))
+
+
+def _within_limits(width: int, height: int) -> Size:
     if width < 1 or height < 1:
         raise ValueError(f"the {width}×{height} map is empty")
     if width * height > MAX_CELLS or width > MAX_SIDE or height > MAX_SIDE:
@@ -64,17 +97,28 @@ def reject_non_finite(scores: NDArray[Any]) -> NoReturn:
     raise ValueError(f"the score {value} at row {y}, column {x} cannot be summed; {advice}")
 
 
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """A view for kernels, so that writable and read-only maps share one compilation."""
-    if not array.flags.writeable:
-        return array
-    view = array.view()
-    view.setflags(write=False)
-    return view
+def finest_of(values: NDArray[Any]) -> float:
+    """The least magnitude among floats that are not 0."""
+    below = _below_finest(read_only(values.ravel(order="K")))
+    return float(np.uint64(below + 1).view(np.float64))
 
 
 @kernel
-def has_negatives(scores: NDArray[Any]) -> bool:
+def _below_finest(values: NDArray[Any]) -> int:
+    """Magnitudes are in the order of their bits, which vectorise. Less 1, those of 0 are last."""
+    one = np.uint64(1)
+    least = np.float64(math.inf).view(np.uint64) - one
+    for i in range(len(values)):
+        least = min(least, np.float64(abs(values[i])).view(np.uint64) - one)
+    return int(least)
+
+
+def has_negatives(cells: NDArray[Any]) -> bool:
+    return _has_negatives(read_only(cells)) if _suits_kernels(cells) else bool(cells.min() < 0)
+
+
+@kernel
+def _has_negatives(scores: NDArray[Any]) -> bool:
     for y in range(len(scores)):
         found = False
         for x in range(scores.shape[1]):

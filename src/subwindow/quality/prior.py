@@ -11,9 +11,11 @@ from subwindow.quality.base import BaseQuality
 from subwindow.quality.maps import as_array, check_size
 from subwindow.search.boxset import Box, BoxSet, Range, lengths, singleton
 from subwindow.search.limits import Pair
+from subwindow.search.rounding import Rounding
 
 # However alike the labelled boxes are, a fitted prior allows this much variation.
 LEAST_FACTOR, LEAST_SHIFT = 1.05, 0.05
+_FINEST_STEP = 0.01  # of a logarithm, or of a pixel, whose penalty rounding must not hide
 
 
 class Gaussians(NamedTuple):
@@ -23,6 +25,11 @@ class Gaussians(NamedTuple):
     aspect: Pair
     x: Pair
     y: Pair
+
+    @property
+    def rounding(self) -> Rounding:
+        steps = (_FINEST_STEP / deviation for _, deviation in self if deviation < math.inf)
+        return Rounding(0.0, min((step * step / 2 for step in steps), default=math.inf))
 
     def score(self, box: Box, floor: float) -> float:
         return _closest(self, singleton(box))

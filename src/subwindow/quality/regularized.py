@@ -12,6 +12,7 @@ from subwindow.quality.integral import Integrals, tight_bound
 from subwindow.quality.prior import Gaussians, plane_above
 from subwindow.search.boxset import Box, BoxSet
 from subwindow.search.dispatch import Bounded, bound, score
+from subwindow.search.rounding import Rounding
 
 
 class Regularized(Plus):
@@ -24,6 +25,10 @@ class Regularized(Plus):
 class _Regularized(NamedTuple):
     sums: Integrals
     prior: Gaussians
+
+    @property
+    def rounding(self) -> Rounding:
+        return self.sums.rounding.beside(self.prior.rounding)
 
     def score(self, box: Box, floor: float) -> float:
         prior = score(self.prior, box, -math.inf)

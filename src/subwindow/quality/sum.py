@@ -1,29 +1,32 @@
 """Sums over a box: of a map's cells, of weighted points, of a bag of visual words."""
 
 import math
-from functools import cached_property
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from subwindow._util.jit import read_only
 from subwindow.quality.base import BaseQuality
 from subwindow.quality.integral import Integrals, integrate
-from subwindow.quality.maps import as_map, check_size, read_only
+from subwindow.quality.maps import as_array, check_size, has_negatives, rounded_up, size_of
 from subwindow.quality.points import as_cells, as_words, check_weights, linear_model, per_point
 from subwindow.quality.prior import Prior
 from subwindow.quality.regularized import Regularized
-from subwindow.quality.sweep.search import Sweep
-from subwindow.quality.tables import ROUNDING
+from subwindow.quality.summing import SumSearch, exact_sum
 from subwindow.search.boxset import Box
-from subwindow.search.budget import Budget, Search
-from subwindow.search.loop import BranchAndBound
+from subwindow.search.budget import Budget, Outcome
 from subwindow.search.space import BoxSpace
+
+_WHOLE_MAP = np.s_[:, :]
 
 
 class Sum(BaseQuality):
     """The sum of the cells in a box, plus a constant.
 
-    Searches take a bare map as its sum; wrap it in this to add other qualities to it.
+    Searches take a bare map as its sum; wrap it in this to add other qualities to it. The map is
+    not copied: each search reads it as it is then.
 
     Parameters
     ----------
@@ -34,57 +37,76 @@ class Sum(BaseQuality):
     min_score = 0.0
 
     def __init__(self, scores: Any, constant: float = 0.0) -> None:
-        self.scores, self.constant = read_only(as_map(scores)), float(constant)
-        if not math.isfinite(self.constant):
-            raise ValueError(f"the constant must be finite, but got {constant}")
-        self.size = self.scores.shape[1], self.scores.shape[0]
-
-    @cached_property
-    def _integrals(self) -> Integrals:
-        return integrate(self.scores, self.constant)
-
-    def bounded(self) -> Integrals:
-        return self._integrals
+        self._map, self.size = scores, size_of(as_array(scores))
+        self.constant = _finite(constant)
 
     @property
-    def rounding(self) -> float:
-        tables = self._integrals
-        return ROUNDING * float(2 * tables.positive[-1, -1] - tables.signed[-1, -1])
+    def scores(self) -> NDArray[Any]:
+        """The map, in floats."""
+        return rounded_up(self._cells())
+
+    def _cells(self, part: tuple[slice, slice] = _WHOLE_MAP) -> NDArray[Any]:
+        cells = as_array(self._map)
+        if cells.shape[::-1] != self.size:
+            raise ValueError(f"the map's shape has changed to {cells.shape}; make a new Sum of it")
+        return cells[part]
+
+    def bounded(self) -> Integrals:
+        return integrate(self.scores, self.constant)
 
     def _score(self, box: Box) -> float:
         x0, y0, x1, y1 = box
-        return float(self.scores[y0:y1, x0:x1].sum(dtype=np.float64)) + self.constant
+        return exact_sum(self._cells(np.s_[y0:y1, x0:x1]), self.constant)
 
-    def search(self, space: BoxSpace, floor: float, previous: Search | None = None) -> Search:
-        if previous is None:
-            return Sweep(self.scores, self.constant, space.limits, floor)
-        sweep = previous.sweep if isinstance(previous, _Overlapping) else previous
-        assert isinstance(sweep, Sweep)
-        sweep.forbid(space.taken[-1].tolist())
-        return _Overlapping(self, space, sweep) if space.max_overlap > 0 else sweep
+    def maximize(self, space: BoxSpace, budget: Budget | None, floor: float) -> Iterator[Outcome]:
+        return SumSearch(self._cells(), self.constant, budget, floor).by_sweep(space)
+
+    def maximize_by_textbook(
+        self, space: BoxSpace, budget: Budget | None, floor: float
+    ) -> Iterator[Outcome]:
+        return SumSearch(self._cells(), self.constant, budget, floor).by_textbook(space)
+
+    def _terms(self) -> list[tuple[float, "Sum"]]:
+        return [(1.0, self)]
 
     def _merge(self, other: BaseQuality) -> BaseQuality | None:
         if not isinstance(other, Sum):
             return Regularized(self, other) if isinstance(other, Prior) else None
-        scores = np.add(self.scores, other.scores, dtype=np.float64)
-        return Sum(scores, self.constant + other.constant)
+        return _Combination(self._terms() + other._terms(), self.constant + other.constant)
 
     def _affine(self, factor: float, constant: float) -> BaseQuality:
-        scores = self.scores
-        if factor != 1:
-            scores = scores.astype(np.float64)
-            np.multiply(scores, factor, out=scores, where=scores > -np.inf)
-        return Sum(scores, factor * self.constant + constant)
+        terms = [(factor * own, term) for own, term in self._terms()]
+        return _Combination(terms, factor * self.constant + constant)
 
 
-class _Overlapping(BranchAndBound):
-    """The sweep settles the boxes that avoid all taken ones; this searches those that do not."""
+class _Combination(Sum):
+    """The maps of some sums, each times a factor, added up whenever they are read."""
 
-    def __init__(self, quality: Sum, space: BoxSpace, sweep: Sweep) -> None:
-        Budget().spend(sweep)
-        touching = space._replace(must_touch=True)
-        super().__init__(quality.bounded(), touching, sweep.score, quality.rounding, sweep.box)
-        self.sweep = sweep
+    def __init__(self, terms: list[tuple[float, Sum]], constant: float) -> None:
+        self._parts, self.size, self.constant = terms, terms[0][1].size, _finite(constant)
+
+    def _terms(self) -> list[tuple[float, Sum]]:
+        return self._parts
+
+    def _cells(self, part: tuple[slice, slice] = _WHOLE_MAP) -> NDArray[Any]:
+        maps = (_scaled(term._cells(part), factor) for factor, term in self._parts)
+        total = next(maps)
+        for cells in maps:
+            total = np.add(total, cells, dtype=np.float64)
+        return total
+
+
+def _scaled(cells: NDArray[Any], factor: float) -> NDArray[Any]:
+    if factor == 1:
+        return cells
+    scaled = cells.astype(np.float64)
+    return np.multiply(scaled, factor, out=scaled, where=scaled > -np.inf)
+
+
+def _finite(constant: float) -> float:
+    if not math.isfinite(constant):
+        raise ValueError(f"the constant must be finite, but got {constant}")
+    return float(constant)
 
 
 class WeightedPoints(Sum):
@@ -127,5 +149,20 @@ class BagOfWords(WeightedPoints):
         )
 
 
+class _BareMap(Sum):
+    """A map that was passed in the place of a quality. It lasts for one call, so is read once."""
+
+    def __init__(self, scores: Any) -> None:
+        self._map = read_only(as_array(scores))
+        self.size, self.constant = size_of(self._map), 0.0
+
+    def _cells(self, part: tuple[slice, slice] = _WHOLE_MAP) -> NDArray[Any]:
+        cells: NDArray[Any] = self._map if part is _WHOLE_MAP else self._map[part]
+        return cells
+
+    def looks_like_a_heatmap(self) -> bool:
+        return not has_negatives(self._map)
+
+
 def as_quality(quality: Any) -> BaseQuality:
-    return quality if isinstance(quality, BaseQuality) else Sum(quality)
+    return quality if isinstance(quality, BaseQuality) else _BareMap(quality)

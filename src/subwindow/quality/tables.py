@@ -7,11 +7,9 @@ from numpy.typing import NDArray
 
 from subwindow._util.jit import jitable, kernel
 from subwindow.search.boxset import Box
+from subwindow.search.rounding import TOLERANCE
 
 Table = NDArray[np.float64]
-
-# The error of a difference of running sums, as a share of all that was summed.
-ROUNDING = 1e-14
 
 
 def integral(cells: NDArray[Any], above: float, up_to: float) -> Table:
@@ -35,3 +33,17 @@ def box_sum(table: Table, box: Box) -> float:
     x0, y0, x1, y1 = box
     value: float = (table[y1, x1] - table[y0, x1]) - (table[y1, x0] - table[y0, x0])
     return value
+
+
+@jitable
+def is_precise(total: float, constant: float, error: float) -> bool:
+    """Whether a sum from tables is as good as one from the data, with a constant and without."""
+    return error <= TOLERANCE * min(abs(total), abs(total + constant))
+
+
+@jitable
+def add_carefully(total: float, lost: float, term: float) -> tuple[float, float]:
+    """Add a term, and keep what rounding takes in ``lost``, for when huge terms cancel."""
+    new = total + term
+    part = new - total
+    return new, lost + ((total - (new - part)) + (term - part))

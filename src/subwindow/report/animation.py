@@ -71,7 +71,7 @@ def animate_search(
 def _scenes(
     quality: BaseQuality, space: BoxSpace
 ) -> Iterator[tuple[str, list[tuple[Box, tuple[int, int, int]]]]]:
-    search = BranchAndBound(quality.bounded(), space, rounding=quality.rounding)
+    search = BranchAndBound(quality.bounded(), space)
     while search.ceiling > -math.inf and search.evaluations < MAX_EVALUATIONS:
         leader = search.leader
         caption = f"{search.evaluations:,} bounds; no box scores above {search.ceiling:.5g}"

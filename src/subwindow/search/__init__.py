@@ -1,1 +1,1 @@
-"""Box sets and constraints, the branch-and-bound loop, and the baselines it replaces."""
+"""Box sets, constraints and budgets; the two engines, `loop` and `sweep`; and the baselines."""

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from subwindow._util.jit import jitable, kernel
 from subwindow.search.boxset import Box, Size
-from subwindow.search.dispatch import Bounded, is_compilable, score
+from subwindow.search.dispatch import Bounded, is_compilable, rounding_of, score
+from subwindow.search.rounding import Rounding, bar_despite
 from subwindow.search.space import BoxSpace, allows
 
 # The best box, its score, and how many boxes were scored.
@@ -16,29 +17,32 @@ NOTHING: Result = (0, 0, 0, 0), -math.inf, 0
 def slide(quality: Bounded, size: Size, windows: Iterable[tuple[Size, Size]]) -> Result:
     """Move windows, each a size and a stride, across the map."""
     one_window = _compiled_slide if is_compilable(quality) else _slide
-    result = NOTHING
+    result, rounding = NOTHING, rounding_of(quality)
     for window, stride in windows:
-        result = one_window(quality, size, window, stride, result)
+        result = one_window(quality, rounding, size, window, stride, result)
     return result
 
 
 @jitable
-def _slide(quality: Bounded, size: Size, window: Size, stride: Size, result: Result) -> Result:
+def _slide(
+    quality: Bounded, rounding: Rounding, size: Size, window: Size, stride: Size, result: Result
+) -> Result:
     best, highest, count = result
+    bar = bar_despite(highest, rounding)
     for y in range(0, size[1] - window[1] + 1, stride[1]):
         for x in range(0, size[0] - window[0] + 1, stride[0]):
             box = x, y, x + window[0], y + window[1]
-            value, count = score(quality, box, highest), count + 1
-            if value > highest:
-                best, highest = box, value
+            value, count = score(quality, box, bar), count + 1
+            if value > bar:
+                best, highest, bar = box, value, bar_despite(value, rounding)
     return best, highest, count
 
 
 @kernel
 def _compiled_slide(
-    quality: Bounded, size: Size, window: Size, stride: Size, result: Result
+    quality: Bounded, rounding: Rounding, size: Size, window: Size, stride: Size, result: Result
 ) -> Result:
-    return _slide(quality, size, window, stride, result)
+    return _slide(quality, rounding, size, window, stride, result)
 
 
 def climb(quality: Bounded, space: BoxSpace, start: Box) -> Result:

@@ -7,6 +7,7 @@ from numba.extending import overload
 
 from subwindow._util.jit import JITABLE, kernel
 from subwindow.search.boxset import Box, BoxSet
+from subwindow.search.rounding import Rounding
 
 
 class Bounded(Protocol):
@@ -14,6 +15,9 @@ class Bounded(Protocol):
 
     Only values above ``floor`` matter to the caller, so either method may stop early and return
     any upper bound that is at most ``floor``.
+
+    One that reads sums from tables raises its bounds by their error, and states that error as an
+    attribute ``rounding``.
     """
 
     def score(self, box: Box, floor: float) -> float: ...
@@ -28,6 +32,10 @@ def score(self: Bounded, box: Box, floor: float) -> float:
 
 def bound(self: Bounded, boxes: BoxSet, floor: float) -> float:
     return self.bound(boxes, floor)
+
+
+def rounding_of(quality: Bounded) -> Rounding:
+    return getattr(quality, "rounding", Rounding())
 
 
 def _compile_as_method(function: Callable[..., float], **options: bool) -> None:
@@ -56,7 +64,7 @@ class FromPython:
     """A compilable quality, for interpreted code to call at compiled speed."""
 
     def __init__(self, quality: Bounded) -> None:
-        self.quality = quality
+        self.quality, self.rounding = quality, rounding_of(quality)
 
     def score(self, box: Box, floor: float) -> float:
         return _compiled_score(self.quality, box, floor)

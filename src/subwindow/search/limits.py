@@ -32,16 +32,33 @@ class Limits(NamedTuple):
 def transposed(limits: Limits) -> Limits:
     """The same limits with rows and columns exchanged."""
     return Limits(
-        limits.min_height,
-        limits.min_width,
-        limits.max_height,
-        limits.max_width,
-        limits.wide_height,
-        limits.wide_width,
-        limits.narrow_height,
-        limits.narrow_width,
-        limits.min_area,
-        limits.max_area,
+        min_width=limits.min_height,
+        min_height=limits.min_width,
+        max_width=limits.max_height,
+        max_height=limits.max_width,
+        narrow_width=limits.wide_height,
+        narrow_height=limits.wide_width,
+        wide_width=limits.narrow_height,
+        wide_height=limits.narrow_width,
+        min_area=limits.min_area,
+        max_area=limits.max_area,
+    )
+
+
+@jitable
+def of_any_width(limits: Limits, width: int) -> Limits:
+    """Only the limits on the height, in a map of this width."""
+    return Limits(
+        min_width=1,
+        min_height=limits.min_height,
+        max_width=width,
+        max_height=limits.max_height,
+        narrow_width=0,
+        narrow_height=1,
+        wide_width=width,
+        wide_height=1,
+        min_area=0,
+        max_area=width * limits.max_height,
     )
 
 
@@ -65,6 +82,12 @@ def allowed_sizes(limits: Limits) -> Iterator[Size]:
             yield width, height
 
 
+@lru_cache(maxsize=256)
+def least_area(limits: Limits) -> int:
+    """The area of the shortest allowed size."""
+    return math.prod(next(allowed_sizes(limits)))
+
+
 def limits_for(
     size: Size,
     min_size: Pair | None = None,
@@ -73,6 +96,8 @@ def limits_for(
     area: Pair | None = None,
 ) -> Limits:
     """Check a user's constraints against a map of this size, of which some box must meet them."""
+    if min_size is max_size is aspect is area is None:
+        return _limits(size, None, None, None, None)
     return _limits(
         size,
         _pair("min_size", min_size),
@@ -106,14 +131,18 @@ def _limits(
         raise ValueError(f"min_size {_show(min_size)} is {too} than {the_map}")
     least, most = min_size or (1, 1), max_size or size
     areas = area or (1, math.inf)
-    limits = Limits._make(
-        (
-            *(max(1, math.ceil(side)) for side in least),
-            *(int(min(side, room)) for side, room in zip(most, size, strict=True)),
-            *(_aspect_fractions(aspect, size) if aspect else (1, height, width, 1)),
-            math.ceil(min(areas[0], width * height + 1)),
-            int(min(areas[1], width * height)),
-        )
+    narrow, wide = _aspect_fractions(aspect, size) if aspect else ((1, height), (width, 1))
+    limits = Limits(
+        min_width=max(1, math.ceil(least[0])),
+        min_height=max(1, math.ceil(least[1])),
+        max_width=int(min(most[0], width)),
+        max_height=int(min(most[1], height)),
+        narrow_width=narrow[0],
+        narrow_height=narrow[1],
+        wide_width=wide[0],
+        wide_height=wide[1],
+        min_area=math.ceil(min(areas[0], width * height + 1)),
+        max_area=int(min(areas[1], width * height)),
     )
     if not any(allowed_sizes(limits)):
         given = {"min_size": min_size, "max_size": max_size, "aspect": aspect, "area": area}
@@ -122,7 +151,7 @@ def _limits(
     return limits
 
 
-def _aspect_fractions(aspect: Pair, size: Size) -> tuple[int, int, int, int]:
+def _aspect_fractions(aspect: Pair, size: Size) -> tuple[Size, Size]:
     """The narrowest and the widest size with ``low <= width / height <= high`` in floats."""
     low, high = (min(limit, size[0] + 1) for limit in aspect)
     heights = np.arange(1, size[1] + 1)
@@ -133,7 +162,7 @@ def _aspect_fractions(aspect: Pair, size: Size) -> tuple[int, int, int, int]:
         narrow += narrow / heights < low
         wide -= wide / heights > high
     i, j = np.argmin(narrow / heights), np.argmax(wide / heights)
-    return int(narrow[i]), int(heights[i]), int(wide[j]), int(heights[j])
+    return (int(narrow[i]), int(heights[i])), (int(wide[j]), int(heights[j]))
 
 
 def _show(pair: Pair) -> str:

@@ -5,24 +5,25 @@ from typing import NamedTuple
 
 from subwindow._util.jit import jitable, kernel
 from subwindow.search.boxset import Box, BoxSet, split, spread
-from subwindow.search.budget import TOLERANCE
-from subwindow.search.dispatch import Bounded, bound, is_compilable, score
+from subwindow.search.budget import Budget
+from subwindow.search.dispatch import Bounded, bound, is_compilable, rounding_of, score
 from subwindow.search.queue import Queue, peek, pop, push
+from subwindow.search.rounding import Rounding, bar_despite, exceeds
 from subwindow.search.space import BoxSpace, all_boxes, restrict
 
 # Best-first search meets its first box last. So now and then a dive follows the better half down
 # to a box, which ends the search on plateaus and leaves an answer if the budget runs out.
 DIVE_INTERVAL = 1024
 DIVE_DEPTH = 128  # more than the splits from the largest set to one box
-# A box may exceed a bound by this share, as rounding, before the bound is called wrong.
-LENIENCE = 1e-9
+DEFAULT_BUDGET = Budget(seconds=60, is_default=True)  # as the loop may have to visit every box
 
 
 class Best(NamedTuple):
     box: Box
     score: float
+    bar: float  # what a box or a bound has to exceed to beat it
     ceiling: float  # the lowest bound of the sets that held the box
-    rounding: float  # a lead of less than this is no lead
+    rounding: Rounding
 
 
 @jitable
@@ -34,7 +35,7 @@ def branch_and_bound(
     evaluations: int,
     stop: int,
     dive: bool,
-) -> tuple[Box, float, float, int]:
+) -> tuple[Box, float, float, float, int]:
     """Split the most promising set until none can beat the best box, or it is time to pause."""
     if evaluations == 0:
         ceiling, boxes, best = _examine(quality, space, all_boxes(space), math.inf, best)
@@ -42,23 +43,23 @@ def branch_and_bound(
         evaluations = 1
     while evaluations < stop and 0 < queue.length[0] < len(queue.bounds) - DIVE_DEPTH:
         ceiling, boxes = pop(queue)
-        if not _beats(ceiling, best):
+        if not ceiling > best.bar:
             queue.length[0] = 0
         diving = dive and (evaluations % DIVE_INTERVAL == 1 or best.score == -math.inf)
-        while _beats(ceiling, best):
+        while ceiling > best.bar:
             first, second = split(boxes)
             high, better, best = _examine(quality, space, first, ceiling, best)
             low, worse, best = _examine(quality, space, second, ceiling, best)
             evaluations += 2
             if high < low:
                 high, better, low, worse = low, worse, high, better
-            if _beats(low, best):
+            if low > best.bar:
                 push(queue, low, worse)
-            if not diving and _beats(high, best):
+            if not diving and high > best.bar:
                 push(queue, high, better)
                 break
             ceiling, boxes = high, better
-    return best.box, best.score, best.ceiling, evaluations
+    return best.box, best.score, best.bar, best.ceiling, evaluations
 
 
 @jitable
@@ -70,30 +71,20 @@ def _examine(
     if spread(boxes) < 0 or _is_contradiction(best):
         return -math.inf, boxes, best
     if spread(boxes) == 0:
-        value = score(quality, boxes.largest, best.score)
+        value = score(quality, boxes.largest, best.bar)
     else:
-        value = bound(quality, boxes, best.score)
+        value = bound(quality, boxes, best.bar)
         if not math.isnan(value):
             return min(value, ceiling), boxes, best
-    if not value <= best.score:
-        best = Best(boxes.largest, value, ceiling, best.rounding)
+    if not value <= best.bar:
+        bar = bar_despite(value, best.rounding)
+        best = Best(boxes.largest, value, bar, ceiling, best.rounding)
     return -math.inf, boxes, best
-
-
-@jitable
-def _beats(value: float, best: Best) -> bool:
-    return value > best.score and value - best.score >= TOLERANCE * abs(best.score) + best.rounding
 
 
 @jitable
 def _is_contradiction(best: Best) -> bool:
     return not best.score < math.inf or exceeds(best.score, best.ceiling, best.rounding)
-
-
-@jitable
-def exceeds(value: float, ceiling: float, rounding: float) -> bool:
-    """Whether a score is above its bound by more than rounding explains."""
-    return value > ceiling and value - ceiling > LENIENCE * abs(value) + rounding
 
 
 @kernel
@@ -105,32 +96,27 @@ def _compiled_branch_and_bound(
     evaluations: int,
     stop: int,
     dive: bool,
-) -> tuple[Box, float, float, int]:
+) -> tuple[Box, float, float, float, int]:
     return branch_and_bound(quality, space, queue, best, evaluations, stop, dive)
 
 
 class BranchAndBound:
     """A `Search` for the best box that scores above ``floor``.
 
-    ``rounding`` is the absolute error that the quality's bounds may carry. ``box`` is one that is
-    known to score ``floor``, and stands if none beats it.
+    ``box`` is one that is known to score ``floor``, and stands if none beats it.
     """
 
     first_slice = 64
 
     def __init__(
-        self,
-        quality: Bounded,
-        space: BoxSpace,
-        floor: float = -math.inf,
-        rounding: float = 0.0,
-        box: Box | None = None,
+        self, quality: Bounded, space: BoxSpace, floor: float = -math.inf, box: Box | None = None
     ) -> None:
         self._quality, self._space, self._queue = quality, space, Queue.empty()
         self._loop = _compiled_branch_and_bound if is_compilable(quality) else branch_and_bound
-        self._best = Best(box or (0, 0, 0, 0), float(floor), math.inf, float(rounding))
-        self.box = box
-        self.score, self.ceiling, self.evaluations = self._best.score, math.inf, 0
+        self.box, self.score, self.ceiling, self.evaluations = box, float(floor), math.inf, 0
+        rounding = rounding_of(quality)
+        bar = bar_despite(self.score, rounding)
+        self._best = Best(box or (0, 0, 0, 0), self.score, bar, math.inf, rounding)
 
     @property
     def leader(self) -> BoxSet:
@@ -141,10 +127,10 @@ class BranchAndBound:
         if self._queue.length[0] >= len(self._queue.bounds) - DIVE_DEPTH:
             self._queue = self._queue.grown()
         stop = self.evaluations + evaluations
-        box, value, ceiling, self.evaluations = self._loop(
+        box, value, bar, ceiling, self.evaluations = self._loop(
             self._quality, self._space, self._queue, self._best, self.evaluations, stop, dive
         )
-        best = Best(box, value, ceiling, self._best.rounding)
+        best = Best(box, value, bar, ceiling, self._best.rounding)
         if not best.score < math.inf:
             raise ValueError(f"the score or the bound is {best.score} at box {best.box}")
         if _is_contradiction(best):
@@ -155,4 +141,4 @@ class BranchAndBound:
         self._best, self.score = best, float(best.score)
         self.box = best.box if best.box[3] > 0 else None
         highest = float(self._queue.bounds[0]) if self._queue.length[0] else -math.inf
-        self.ceiling = highest if _beats(highest, best) else -math.inf
+        self.ceiling = highest if highest > best.bar else -math.inf

@@ -1,6 +1,5 @@
 """Spatial pyramids: a box is cut into cells, each with its own weights for the words."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,15 @@ from subwindow.quality.base import BaseQuality
 from subwindow.quality.maps import check_size
 from subwindow.quality.points import as_cells, as_words, linear_model
 from subwindow.quality.pyramid.bound import Nodes
-from subwindow.quality.pyramid.cells import CellWeights, Levels, count_words, grids_of, weigh
-from subwindow.quality.pyramid.tables import build_nodes
-from subwindow.quality.tables import ROUNDING
+from subwindow.quality.pyramid.cells import (
+    CellWeights,
+    Levels,
+    cell_count,
+    count_words,
+    grids_of,
+    weigh,
+)
+from subwindow.quality.pyramid.nodes import NodeTables
 from subwindow.search.boxset import Box
 
 
@@ -46,7 +51,7 @@ class Pyramid(BaseQuality):
         shared_lines: bool = False,
     ) -> None:
         self.size, grids = check_size(size), grids_of(levels)
-        cells = int(grids.prod(axis=1).sum())
+        cells = cell_count(grids)
         flat, intercept = linear_model(weights, cells)
         if len(flat) % cells or not len(flat):
             raise ValueError(
@@ -56,17 +61,21 @@ class Pyramid(BaseQuality):
         words = as_words(words, len(x), len(flat) // cells)
         table = np.array(flat).reshape(cells, -1)
         self._cells = CellWeights(x, y, words, table, grids, int(shared_lines), intercept)
-
-    @cached_property
-    def _nodes(self) -> Nodes:
-        return build_nodes(self._cells, self.size)
+        self._tables: NodeTables | None = None
 
     def bounded(self) -> Nodes:
-        return self._nodes._replace(lines=self._nodes.lines.copy(), sums=self._nodes.sums.copy())
+        self._tables = self._tables or NodeTables(self._cells, self.size)
+        return self._tables.for_search()
 
-    @property
-    def rounding(self) -> float:
-        return ROUNDING * float(self._nodes.masses[:, -1, -1].sum())
+    def delete_points(self, which: NDArray[np.bool_]) -> None:
+        """Go on without some points, but with the same tables."""
+        x, y, words = self._cells[:3]
+        deleted, self._cells = (
+            self._cells._replace(x=x[part], y=y[part], words=words[part])
+            for part in (which, ~which)
+        )
+        if self._tables and not self._tables.delete(deleted, self._cells):
+            self._tables = None
 
     def _score(self, box: Box) -> float:
         return weigh(self._cells, box)

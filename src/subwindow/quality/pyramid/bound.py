@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subwindow._util.jit import jitable
-from subwindow.quality.grid import Grid, line_after, line_before
+from subwindow.quality.lattice import Lattice, line_after, line_before
 from subwindow.quality.points import Indices
 from subwindow.quality.pyramid.cells import CellWeights, line_at, weigh_points
+from subwindow.quality.tables import is_precise
 from subwindow.search.boxset import Box, BoxSet, singleton
+from subwindow.search.rounding import Rounding
 
 # Where a line of the pyramid can be: its ranks, and the table's lines before, amid and after them.
 LOW, HIGH, BEFORE, ANCHOR, AFTER, LINE_FIELDS = range(6)
@@ -20,7 +22,9 @@ class Nodes(NamedTuple):
     """The score as a sum over nodes of an integral image, each read where two lines cross."""
 
     cells: CellWeights
-    grid: Grid
+    lattice: Lattice
+    rounding: Rounding
+    exact: bool  # whether the tables give the score of a single box, and not just a bound
     fractions: Indices  # of each line's way across the box, the vertical lines first
     vertical: int  # how many those are
     nodes: Indices  # the vertical and the horizontal line of each
@@ -32,7 +36,12 @@ class Nodes(NamedTuple):
 
     def score(self, box: Box, floor: float) -> float:
         value = _bound(self, singleton(box))
-        return value if self.grid.stride == 1 or value <= floor else weigh_points(self.cells, box)
+        if value <= floor:
+            return value
+        constant, error = self.cells.constant, self.rounding.error
+        if self.exact and is_precise(value - constant, constant, error):
+            return value - error
+        return weigh_points(self.cells, box)
 
     def bound(self, boxes: BoxSet, floor: float) -> float:
         """Fix an anchor on each line, and move each line from it on its own, as far as pays.
@@ -45,7 +54,7 @@ class Nodes(NamedTuple):
 @jitable
 def _bound(self: Nodes, boxes: BoxSet) -> float:
     _place_lines(self, boxes)
-    lines, value = self.lines, self.cells.constant
+    lines, value = self.lines, self.rounding.error
     for node in range(len(self.nodes)):
         vertical, horizontal = self.nodes[node, 0], self.nodes[node, 1]
         x, y = lines[vertical, ANCHOR], lines[horizontal, ANCHOR]
@@ -58,7 +67,7 @@ def _bound(self: Nodes, boxes: BoxSet) -> float:
             self.sums[horizontal],
             self.down[node, x, lines[horizontal, LOW] : lines[horizontal, HIGH] + 1],
         )
-        value -= self.across[node, y, x * self.grid.stride]
+        value -= self.across[node, y, x * self.lattice.stride]
         xs = lines[vertical, BEFORE], x, lines[vertical, AFTER]
         ys = lines[horizontal, BEFORE], y, lines[horizontal, AFTER]
         if xs[0] < xs[2] and ys[0] < ys[2]:
@@ -68,16 +77,16 @@ def _bound(self: Nodes, boxes: BoxSet) -> float:
         for i in range(lines[line, HIGH] - lines[line, LOW] + 1):
             best, self.sums[line, i] = max(best, self.sums[line, i]), 0.0
         value += best
-    return value
+    return value + self.cells.constant
 
 
 @jitable
 def _place_lines(self: Nodes, boxes: BoxSet) -> None:
-    stride = self.grid.stride
+    stride = self.lattice.stride
     for line in range(len(self.lines)):
         is_vertical = line < self.vertical
         starts, ends = (boxes.x0, boxes.x1) if is_vertical else (boxes.y0, boxes.y1)
-        ranks = self.grid.x_rank if is_vertical else self.grid.y_rank
+        ranks = self.lattice.x_rank if is_vertical else self.lattice.y_rank
         numerator, denominator = self.fractions[line, 0], self.fractions[line, 1]
         low = ranks[line_at(starts[0], ends[0], numerator, denominator, self.cells.shared)]
         high = ranks[line_at(starts[1], ends[1], numerator, denominator, self.cells.shared)]

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from subwindow._util.jit import jitable, kernel
 from subwindow.quality.points import Indices
+from subwindow.quality.tables import add_carefully
 from subwindow.search.boxset import Box, Range
 
 Levels = int | tuple[int, int]
@@ -25,9 +26,10 @@ class CellWeights(NamedTuple):
 
 
 def grids_of(levels: Any) -> Indices:
+    """The columns and rows of each level."""
     given = np.asarray(levels)
-    if given.dtype.kind in "iu" and given.shape == () and 1 <= given <= MAX_LEVELS:
-        return np.arange(1, int(given) + 1).repeat(2).reshape(-1, 2)
+    if given.dtype.kind in "iu" and given.shape == ():
+        return grids_up_to(int(given), "levels")
     if (
         given.dtype.kind in "iu"
         and given.shape == (2,)
@@ -41,10 +43,26 @@ def grids_of(levels: Any) -> Indices:
     )
 
 
+def grids_up_to(levels: int, name: str) -> Indices:
+    if not 1 <= levels <= MAX_LEVELS:
+        raise ValueError(f"{name} must be 1 to {MAX_LEVELS}, but got {levels}")
+    return np.arange(1, levels + 1).repeat(2).reshape(-1, 2)
+
+
+def cell_count(grids: Indices) -> int:
+    return int(grids.prod(axis=1).sum())
+
+
 @jitable
 def line_at(start: int, end: int, numerator: int, denominator: int, shared: int) -> int:
     """Where the cells of a side meet. It never falls when ``start`` or ``end`` rises."""
     return start + numerator * (end - start - shared) // denominator
+
+
+@jitable
+def _cell_at(offset: Any, span: int, count: int) -> Any:
+    """The last cell along a side that starts at or before an offset, or at each of many."""
+    return ((offset + 1) * count - 1) // span
 
 
 @jitable
@@ -53,14 +71,14 @@ def _cells_at(offset: int, length: int, count: int, shared: int) -> Range:
     span = length - shared
     if span == 0:
         return 0, count
-    last = min(((offset + 1) * count - 1) // span, count - 1)
-    return (max(0, (offset * count - 1) // span) if shared else last), last + 1
+    last = min(_cell_at(offset, span, count), count - 1)
+    return (max(0, _cell_at(offset - 1, span, count)) if shared else last), last + 1
 
 
 @jitable
 def weigh_points(cells: CellWeights, box: Box) -> float:
     x0, y0, x1, y1 = box
-    total = cells.constant
+    total, lost = cells.constant, 0.0
     for i in range(len(cells.x)):
         if x0 <= cells.x[i] < x1 and y0 <= cells.y[i] < y1:
             first = 0
@@ -70,9 +88,10 @@ def weigh_points(cells: CellWeights, box: Box) -> float:
                     for column in range(
                         *_cells_at(cells.x[i] - x0, x1 - x0, columns, cells.shared)
                     ):
-                        total += cells.weights[first + row * columns + column, cells.words[i]]
+                        weight = cells.weights[first + row * columns + column, cells.words[i]]
+                        total, lost = add_carefully(total, lost, weight)
                 first += columns * rows
-    return total
+    return total + lost
 
 
 @kernel
@@ -88,10 +107,7 @@ def count_words(
     x, y, words = x[inside], y[inside], words[inside]
     counts = []
     for columns, rows in grids:
-        column = np.searchsorted(
-            [line_at(x0, x1, j + 1, columns, 0) for j in range(columns)], x, "right"
-        )
-        row = np.searchsorted([line_at(y0, y1, i + 1, rows, 0) for i in range(rows)], y, "right")
+        column, row = _cell_at(x - x0, x1 - x0, columns), _cell_at(y - y0, y1 - y0, rows)
         bins = (row * columns + column) * vocabulary + words
         counts.append(np.bincount(bins, minlength=columns * rows * vocabulary))
     return np.concatenate(counts)

@@ -1,4 +1,4 @@
-"""Sums down the columns of a map, which is cut into bands of sixteen rows.
+"""Sums down the columns of a map.
 
 A *strip* has a row for each column of the map, and in it a lane for each of sixteen ranges of
 rows. The map is at least sixteen columns wide; its last chunk of columns overlaps the one before.
@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from subwindow._util.jit import jitable
-from subwindow.quality.sweep.lanes import (
+from subwindow.search.sweep.lanes import (
     LANES,
     Array,
     Lanes,
@@ -20,10 +20,11 @@ from subwindow.quality.sweep.lanes import (
     store,
     transpose,
 )
+from subwindow.search.sweep.state import Progress
 
 
 @jitable
-def summarize(scores: Array, band: int, sums: Array, peaks: Array) -> float:
+def summarize(scores: Array, band: int, sums: Array, peaks: Array, progress: Progress) -> float:
     """Find each column's sum in a band, and its peak: its best non-empty run of rows.
 
     Returns the highest peak.
@@ -41,6 +42,7 @@ def summarize(scores: Array, band: int, sums: Array, peaks: Array) -> float:
         store(sums, band, x, net)
         store(peaks, band, x, peak)
         best = maximum(best, peak)
+    progress.highest_peak = max(progress.highest_peak, highest(best))
     return highest(best)
 
 
@@ -51,9 +53,9 @@ def add_row(core: Array, rows: Array, y: int) -> None:
 
 
 @jitable
-def copy_row(core: Array, rows: Array, y: int) -> None:
+def copy_line(core: Array, line: Array) -> None:
     for x in range(len(core)):
-        core[x] = rows[y, x]
+        core[x] = line[x]
 
 
 @jitable

@@ -1,32 +1,9 @@
-"""What the steps of the sweep work on.
-
-The pair ``(top, bottom)`` is the set of boxes whose first row lies in one band and whose last
-row lies in the other.
-"""
-
-from typing import NamedTuple
+"""Questions about the pairs of bands and their bounds."""
 
 from subwindow._util.jit import jitable
-from subwindow.quality.sweep.lanes import LANES, Array
-from subwindow.quality.sweep.runs import Passes
 from subwindow.search.boxset import Range
-from subwindow.search.budget import TOLERANCE
 from subwindow.search.limits import Limits, allowed_widths
-
-
-class Work(NamedTuple):
-    scores: Array
-    limits: Limits
-    sums: Array  # (bands, width)
-    peaks: Array  # (bands, width)
-    bounds: Array  # (bands, bands), of the pairs; below the diagonal, their bottom halves
-    passes: Passes
-
-
-@jitable
-def is_open(bound: float, best: float) -> bool:
-    """Whether a bound leaves room for a box that beats the best so far."""
-    return bound > best and bound - best >= TOLERANCE * abs(best)
+from subwindow.search.sweep.lanes import LANES, Array
 
 
 @jitable
@@ -36,12 +13,12 @@ def pair_widths(limits: Limits, apart: Range) -> Range:
 
 
 @jitable
-def open_pairs(bounds: Array, best: float, first: int, bottoms: Range) -> int:
+def count_open(bounds: Array, bar: float, first: int, bottoms: Range) -> int:
     """How many pairs are open among sixteen top bands and a range of bottom bands."""
     count = 0
     for top in range(first, min(first + LANES, len(bounds))):
         for bottom in range(max(top, bottoms[0]), bottoms[1]):
-            count += is_open(bounds[top, bottom], best)
+            count += bounds[top, bottom] > bar
     return count
 
 
@@ -57,12 +34,12 @@ def leading_pair(bounds: Array) -> tuple[int, int]:
 
 
 @jitable
-def open_span(bounds: Array, best: float) -> tuple[int, Range, Range]:
+def open_span(bounds: Array, bar: float) -> tuple[int, Range, Range]:
     """Of the open pairs of different bands: their number, and the ranges of tops and bottoms."""
     count, tops, bottoms = 0, (len(bounds), 0), (len(bounds), 0)
     for top in range(len(bounds)):
         for bottom in range(top + 1, len(bounds)):
-            if is_open(bounds[top, bottom], best):
+            if bounds[top, bottom] > bar:
                 count, tops = count + 1, (min(tops[0], top), top + 1)
                 bottoms = min(bottoms[0], bottom), max(bottoms[1], bottom + 1)
     return count, tops, bottoms

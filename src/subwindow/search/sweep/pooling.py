@@ -7,11 +7,12 @@ crossing the tile, and P if it ends there. Neighbouring P merge.
 import math
 
 from subwindow._util.jit import jitable
-from subwindow.quality.sweep.bands import edge_row
-from subwindow.quality.sweep.lanes import (
+from subwindow.search.sweep.bands import edge_row
+from subwindow.search.sweep.lanes import (
     LANES,
     Array,
     load,
+    load_line,
     maximum,
     multiply_add,
     splat,
@@ -21,25 +22,24 @@ from subwindow.quality.sweep.lanes import (
 
 
 @jitable
-def pool(rows: Array, y: int, share: float, extras: Array, z: int, pooled: Array) -> float:
-    """Pool ``share * rows[y]``, and return its positive mass.
+def pool(line: Array, share: float, extras: Array, pooled: Array) -> float:
+    """Pool ``share * line``, and return its positive mass.
 
-    A run that ends in a tile may also take ``extras[z]`` there. With ``z`` of -1 it may not, and
-    the share is 1.
+    In a tile where a run ends, its columns also give their ``extras``.
     """
     zero, mass, gain = splat(0.0), 0.0, 0.0
-    whole, tiles = rows.shape[1] // LANES, len(pooled) // 2
+    whole, tiles = len(line) // LANES, len(pooled) // 2
     for tile in range(tiles):
         before, x = gain, tile * LANES
         if tile < whole:
-            columns = load(rows, y, x)
-            ends = multiply_add(splat(share), columns, load(extras, z, x)) if z >= 0 else columns
+            columns = load_line(line, x)
+            ends = multiply_add(splat(share), columns, load_line(extras, x))
             net, gain = total(columns), total(maximum(ends, zero))
         else:
             net = gain = 0.0
-            for column in range(x, rows.shape[1]):
-                end = share * rows[y, column] + (extras[z, column] if z >= 0 else 0.0)
-                net, gain = net + rows[y, column], gain + max(end, 0.0)
+            for column in range(x, len(line)):
+                end = share * line[column] + extras[column]
+                net, gain = net + line[column], gain + max(end, 0.0)
         pooled[2 * tile], pooled[2 * tile + 1] = before + gain, share * net - 2 * gain
         mass += gain if net < math.inf else math.nan
     pooled[2 * tiles] = gain

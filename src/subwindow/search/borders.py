@@ -10,17 +10,16 @@ from subwindow.search.limits import Limits
 from subwindow.search.space import BoxSpace, allows
 
 
-def tighten(scores: NDArray[Any], space: BoxSpace, box: Box) -> Box:
+def trim_borders(scores: NDArray[Any], space: BoxSpace, box: Box) -> Box:
     """Drop border rows and columns of zeros for as long as the rest is an allowed box."""
     if scores[box[1], box[0]] and scores[box[3] - 1, box[2] - 1]:
         return box  # these two corners lie on all four borders
-    return _tighten(
-        scores, tuple(space.limits), space.taken, space.max_overlap, box
-    )  # quick to pass
+    limits = tuple(space.limits)  # quicker to pass
+    return _trim(scores, limits, space.taken, space.max_overlap, box)
 
 
 @kernel
-def _tighten(
+def _trim(
     scores: NDArray[Any], limits: Any, taken: NDArray[Any], max_overlap: float, box: Box
 ) -> Box:
     space = BoxSpace((scores.shape[1], len(scores)), Limits(*limits), taken, max_overlap, False)

@@ -2,7 +2,7 @@
 
 The sweep carries sixteen running sums through a loop. They must stay in vector registers, which
 no loop over arrays persuades the compiler to do. LLVM lowers these types for any processor.
-Nothing here checks an index, and every array is two-dimensional, in C order.
+Nothing here checks an index, and every array is in C order.
 """
 
 import operator
@@ -65,19 +65,26 @@ def _splat(typing: Any, value: Any) -> Any:
     return _LanesType(value)(value), emit
 
 
-def _loader(element: Any) -> Callable[[Array, int, int], Lanes]:
-    def load(typing: Any, array: Any, row: Any, column: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            first = _pointer(context, builder, array, *arguments)
-            values = builder.load(
-                builder.bitcast(first, _vector(array.dtype).as_pointer()), align=1
-            )
-            convert = builder.fpext if element == types.float64 else builder.fptrunc
-            return convert(values, _vector(element))
+def _load_as(element: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = _pointer(context, builder, array, *arguments)
+        values = builder.load(builder.bitcast(first, _vector(array.dtype).as_pointer()), align=1)
+        convert = builder.fpext if element == types.float64 else builder.fptrunc
+        return convert(values, _vector(element))
 
-        return _LanesType(element)(array, types.intp, types.intp), emit
+    return _LanesType(element)(array, *[types.intp] * array.ndim), emit
 
-    return cast(Callable[[Array, int, int], Lanes], intrinsic(load))
+
+def _load(typing: Any, array: Any, row: Any, column: Any) -> Any:
+    return _load_as(types.float64, array)
+
+
+def _load_float32(typing: Any, array: Any, row: Any, column: Any) -> Any:
+    return _load_as(types.float32, array)
+
+
+def _load_line(typing: Any, line: Any, column: Any) -> Any:
+    return _load_as(types.float64, line)
 
 
 def _transpose(typing: Any, block: Any, array: Any, row: Any) -> Any:
@@ -151,8 +158,11 @@ _define_operator(operator.sub, "fsub")
 
 splat = cast(Callable[[Any], Lanes], intrinsic(_splat))
 """One value in every lane."""
-load, load_float32 = _loader(types.float64), _loader(types.float32)
-"""``array[row, column : column + LANES]``, in float64 or float32."""
+load = cast(Callable[[Array, int, int], Lanes], intrinsic(_load))
+"""``array[row, column : column + LANES]``, in float64."""
+load_float32 = cast(Callable[[Array, int, int], Lanes], intrinsic(_load_float32))
+load_line = cast(Callable[[Array, int], Lanes], intrinsic(_load_line))
+"""The same of an array of one dimension."""
 transpose = cast(Callable[[Array, Array, int], None], intrinsic(_transpose))
 """``array[row : row + LANES] = block.T``, where both are float64 and have a column a lane."""
 store = cast(Callable[[Array, int, int, Lanes], None], intrinsic(_store))

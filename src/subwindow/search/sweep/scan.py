@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from subwindow._util.jit import jitable, kernel
-from subwindow.quality.sweep.lanes import (
+from subwindow.search.limits import Limits, allowed_sizes
+from subwindow.search.sweep.lanes import (
     LANES,
     Array,
     Lanes,
@@ -18,7 +19,6 @@ from subwindow.quality.sweep.lanes import (
     store,
     total,
 )
-from subwindow.search.limits import Limits, allowed_sizes
 
 MAX_BOXES = 3e9  # a third of a second, as a scan cannot be interrupted
 MAX_BOXES_PER_CELL = 150  # beyond this, the sweep's own bounds are quicker even on noise

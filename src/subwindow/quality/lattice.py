@@ -12,7 +12,7 @@ from subwindow.search.boxset import Size
 MAX_TABLE_BYTES = 400 * 2**20
 
 
-class Grid(NamedTuple):
+class Lattice(NamedTuple):
     """Scores change only where there are points, so a line's *rank* stands for the line.
 
     Where a table of every rank would be too large, it has every ``stride``-th. Bounds then round
@@ -26,15 +26,19 @@ class Grid(NamedTuple):
     rows: int
 
 
-def grid_for(x: Indices, y: Indices, size: Size, table_bytes: Callable[[Grid], int]) -> Grid:
-    """The finest grid whose tables fit."""
+def lattice_for(
+    x: Indices, y: Indices, size: Size, table_bytes: Callable[[Lattice], int]
+) -> Lattice:
+    """The finest lattice whose tables fit."""
     x_rank = np.searchsorted(np.unique(x), np.arange(size[0] + 1))
     y_rank = np.searchsorted(np.unique(y), np.arange(size[1] + 1))
     counts = int(x_rank[-1]), int(y_rank[-1])
     for stride in range(1, max(1, *counts) + 1):
-        grid = Grid(x_rank, y_rank, stride, *(line_after(count, stride) + 1 for count in counts))
-        if table_bytes(grid) <= MAX_TABLE_BYTES:
-            return grid
+        lattice = Lattice(
+            x_rank, y_rank, stride, *(line_after(count, stride) + 1 for count in counts)
+        )
+        if table_bytes(lattice) <= MAX_TABLE_BYTES:
+            return lattice
     raise ValueError(f"these points need tables past the limit of {MAX_TABLE_BYTES:,} bytes")
 
 
