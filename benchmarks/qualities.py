@@ -1,6 +1,6 @@
 """Pyramids against Lampert's program, other qualities against exhaustive search, and the baselines.
 
-python benchmarks/qualities.py DATA [--ess PROGRAM]
+python benchmarks/qualities.py DATA [--ess PROGRAM] [--only PART]
 """
 
 import argparse
@@ -13,6 +13,7 @@ import time
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -23,6 +24,15 @@ import subwindow as sw
 from subwindow.cli import lampert
 
 PATIENCE = 10  # seconds for the reference program
+OUR_COMMAND = [Path(sys.executable).with_name("subwindow"), "ess"]
+
+
+class Times(NamedTuple):
+    """Seconds for our search in this process, our whole command, and Lampert's whole program."""
+
+    search: float
+    command: float
+    theirs: float
 
 
 def process_seconds(command: list, settings: dict) -> float:
@@ -40,40 +50,57 @@ def first_boxes(count: int, *arguments) -> list[sw.Match]:
     return list(islice(lampert.search(*arguments), count))
 
 
-def against_lampert(data: Path, program: Path | None) -> None:
-    header(
-        "points",
-        "levels",
-        "boxes",
-        "ours, ms",
-        "ess, ms" if program else "ess, ms (as recorded)",
-        "ratio",
-    )
-    ratios = []
-    for case in reference_rows(data):
-        size, levels = (int(case["width"]), int(case["height"])), int(case["numlevels"])
-        files = data / "points" / case["weights"], data / "points" / case["points"]
-        weights = lampert.read_weights(files[0], levels)
-        points = lampert.read_points(files[1], size, weights.shape[1])
+def quickest_process(command: list, settings: dict) -> float:
+    """The shortest of three runs; of one, if that takes seconds."""
+    first = process_seconds(command, settings)
+    return min([first, *(process_seconds(command, settings) for _ in range(2 * (first < 2)))])
 
-        search = partial(first_boxes, int(case["maxresults"]), points, weights, size, levels)
-        search()
-        ours, theirs = fastest(search), float(case["seconds"].replace(">40", "inf"))
-        if program:
-            settings = {name: case[name] for name in ("numlevels", "maxresults")}
-            theirs = process_seconds([program, *map(str, size), *files], settings)
-        if 0.1 < theirs < math.inf:
-            ratios.append(theirs / ours)
-        versus = (
-            (milliseconds(theirs), f"{theirs / ours:.1f}")
-            if theirs < math.inf
-            else ("no answer", "")
+
+def time_case(data: Path, case: dict[str, str], program: Path | None) -> Times:
+    size, levels = (int(case["width"]), int(case["height"])), int(case["numlevels"])
+    files = data / "points" / case["weights"], data / "points" / case["points"]
+    weights = lampert.read_weights(files[0], levels)
+    points = lampert.read_points(files[1], size, weights.shape[1])
+    search = partial(first_boxes, int(case["maxresults"]), points, weights, size, levels)
+    search()  # compiles, for the command too
+    arguments = [*map(str, size), *files]
+    settings = {name: case[name] for name in ("numlevels", "maxresults")}
+    recorded = float(case["seconds"].replace(">40", "inf"))
+    return Times(
+        search=fastest(search),
+        command=quickest_process([*OUR_COMMAND, *arguments], settings),
+        theirs=quickest_process([program, *arguments], settings) if program else recorded,
+    )
+
+
+def mean_and_range(ratios: list[float]) -> str:
+    mean, least, most = (
+        f"{ratio:.2g}×" if ratio < 10 else f"{ratio:,.0f}×"
+        for ratio in (geometric_mean(ratios), min(ratios), max(ratios))
+    )
+    return f"{mean} ({least} to {most})"
+
+
+def against_lampert(data: Path, program: Path | None) -> None:
+    theirs = "`ess`" if program else "`ess`, as recorded"
+    header("points", "levels", "boxes", "our search", "our command", theirs)
+    sums, pyramids = [], []
+    for case in reference_rows(data):
+        times = time_case(data, case, program)
+        shown = (milliseconds(each) if each < math.inf else "no answer" for each in times)
+        name = f"{Path(case['points']).stem}, {case['width']}×{case['height']}"
+        row(name, case["numlevels"], case["maxresults"], *shown)
+        (sums if case["numlevels"] == "1" else pyramids).append(times)
+    header("", "cases", "our search", "our command")
+    for name, cases in ("sums", sums), ("pyramids", pyramids):
+        answered = [times for times in cases if times.theirs < math.inf]
+        row(
+            name,
+            f"{len(answered)} of {len(cases)}",
+            mean_and_range([times.theirs / times.search for times in answered]),
+            mean_and_range([times.theirs / times.command for times in answered]),
         )
-        row(case["points"], levels, case["maxresults"], milliseconds(ours), *versus)
-    print(f"\nOver 0.1 s: geometric mean {geometric_mean(ratios):.0f}, least {min(ratios):.1f}")
-    files = data / "points" / "car-l1.weight", data / "points" / "car-7.clst"
-    command = [Path(sys.executable).with_name("subwindow"), "ess", "220", "145", *files]
-    print(f"A warm process: {min(process_seconds(command, {}) for _ in range(5)):.2f} s")
+    print(f"\nOur start-up: {min(times.command - times.search for times in sums):.2f} s")
 
 
 def compiled_sum(scores: np.ndarray) -> sw.Quality:
@@ -159,9 +186,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with maps/ and points/")
     parser.add_argument("--ess", type=Path, help="Lampert's program, to time on this machine")
+    parser.add_argument("--only", choices=["memory", "lampert", "exhaustive", "baselines"])
     arguments = parser.parse_args()
     use_one_core()
-    deepest_pyramid()
-    against_lampert(arguments.data, arguments.ess)
-    against_exhaustive(arguments.data)
-    baselines(arguments.data)
+    for name, part in {
+        "memory": deepest_pyramid,  # first, as it reads the peak of the process
+        "lampert": partial(against_lampert, arguments.data, arguments.ess),
+        "exhaustive": partial(against_exhaustive, arguments.data),
+        "baselines": partial(baselines, arguments.data),
+    }.items():
+        if arguments.only in (None, name):
+            part()
