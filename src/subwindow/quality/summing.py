@@ -128,11 +128,11 @@ class SumSearch:
         return outcome._replace(score=exact_sum(self._cells[y0:y1, x0:x1], self._constant))
 
     def _finished(self, outcome: Outcome, space: BoxSpace) -> Outcome:
+        """Without blank borders, and with a gap where floats cannot tell integers apart."""
         if outcome.box is None:
             return outcome
+        box = trim_borders(self._scores, space, outcome.box)
         if self._integers and abs(outcome.score - self._constant) >= LAST_EXACT_INTEGER:
-            # Floats no longer tell apart sums that differ by 1.
             ceiling = outcome.score + NEGLIGIBLE * abs(outcome.score - self._constant)
             outcome = self._scored(outcome)._replace(ceiling=max(outcome.ceiling, ceiling))
-        box = trim_borders(self._scores, space, outcome.box)  # type: ignore[arg-type]
         return outcome if box == outcome.box else outcome._replace(box=box)
