@@ -16,8 +16,8 @@ import cv2, numpy as np
 from subwindow._util.parallel import ordered_map
 from subwindow._util.threads import serial_libraries
 
-def blur(_):
-    return cv2.GaussianBlur(np.ones((600, 600), np.float32), (0, 0), 3).mean()
+def enlarge(_):
+    return [cv2.resize(np.ones((600, 600), np.uint8), (900, 900)) for _ in range(5)]
 
 def come_and_go():
     while True:
@@ -31,7 +31,7 @@ threading.Thread(target=come_and_go, daemon=True).start()
 for _ in range(10):
     if not os.fork():
         signal.alarm(20)
-        os._exit(len(list(ordered_map(blur, range(2)))))
+        os._exit(len(list(ordered_map(enlarge, range(2)))))
     assert os.waitstatus_to_exitcode(os.wait()[1]) == 2
 os._exit(0)
 """
@@ -52,7 +52,7 @@ def test_the_last_block_to_end_gives_the_threads_back_in_any_thread(request):
         first.__enter__()
         other.submit(second.__enter__).result()
         first.__exit__(None, None, None)
-        assert threads() == (1, 1)
+        assert threads() == (1, 3)  # To limit OpenCV would crash a thread that is inside it.
         other.submit(second.__exit__, None, None, None).result()
     assert threads() == (2, 3)
 

@@ -46,10 +46,13 @@ def run_as_job(function: Callable[..., R], *arguments: Any) -> R:
 
 @contextmanager
 def serial_libraries() -> Iterator[None]:
-    """Keep BLAS and OpenCV to one thread, as a block or a decorator, at a cost of microseconds.
+    """Keep BLAS to one thread, as a block or a decorator, at a cost of microseconds.
 
-    Their threads would compete with ours, and BLAS's spin after a product. The limits are the
-    whole process's and blocks may end in any order, so the last one lifts them.
+    Its threads would compete with ours, and spin after a product. The limits are the whole
+    process's and blocks may end in any order, so the last one lifts them.
+
+    OpenCV is left alone. It lends its threads to only one caller at a time, and no limit is safe:
+    at 1 it waits for threads lost in a fork, and at 0 a thread inside it divides by zero.
     """
     global _holders
     with _lock:
@@ -71,9 +74,6 @@ def _impose_limits() -> None:
         if (threads := library.num_threads) > 1:
             _limits.callback(_set_threads, blas, library, threads)
             _set_threads(blas, library, 1)
-    if (cv2 := sys.modules.get("cv2")) and (threads := cv2.getNumThreads()) > 1:
-        _limits.callback(cv2.setNumThreads, threads)
-        cv2.setNumThreads(0)  # At 1 it would wait for its threads, even those lost in a fork.
 
 
 def _set_threads(blas: Any, library: Any, threads: int) -> None:
