@@ -37,10 +37,29 @@ def test_two_runs_cannot_write_one_output(tmp_path):
         pass
 
 
-def test_a_damaged_journal_is_named(tmp_path):
-    (tmp_path / ".out.unfinished").write_bytes(b"rubbish" * 100)
-    with pytest.raises(ValueError, match="unfinished is damaged"), journal_for(tmp_path / "out"):
-        pass
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"rubbish" * 100,
+        lambda content: content[:6000],
+        lambda content: content[:18] + b"\x12" + content[19:],
+        lambda content: content[:8192] + b"\xff" * (len(content) - 8192),
+        lambda content: content.replace(b"modified", b"modifier"),
+        lambda content: content.replace(b"TABLE", b"T\xffBLE"),
+    ],
+)
+def test_a_journal_that_cannot_be_read_is_started_afresh(tmp_path, caplog, damage):
+    with pytest.raises(KeyboardInterrupt), journal_for(tmp_path / "out") as journal:
+        journal.put(tmp_path / "one.png", (1, 2), b"first")
+        raise KeyboardInterrupt
+    file = tmp_path / ".out.unfinished"
+    file.write_bytes(damage(file.read_bytes()))
+    with journal_for(tmp_path / "out") as journal:
+        assert journal.get(tmp_path / "one.png", (1, 2)) is None
+        journal.put(tmp_path / "one.png", (1, 2), b"again")
+        assert journal.get(tmp_path / "one.png", (1, 2)) == b"again"
+    assert "unfinished is damaged, so this run starts afresh" in caplog.text
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_run_that_fails_before_any_result_leaves_nothing(tmp_path):

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from subwindow._util.files import PathLike, naming_failures
@@ -13,13 +13,25 @@ from subwindow._util.listing import real_path
 
 Stamp = tuple[int, int]
 
+NO_STAMP: Stamp = (-1, -1)  # of a file that cannot be looked at
 SCHEMA = """
     PRAGMA locking_mode = EXCLUSIVE;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
     CREATE TABLE IF NOT EXISTS run (basis);
     CREATE TABLE IF NOT EXISTS done (path PRIMARY KEY, size, modified, result);
+    -- These change nothing, but fail on a file that is read-only or has lost a column.
+    UPDATE run SET basis = basis WHERE 0;
+    UPDATE done SET (path, size, modified, result) = (0, 0, 0, 0) WHERE 0;
 """
+# A flipped bit in the header can make a file read-only, and one in the schema a plain error.
+_DAMAGE = (
+    sqlite3.SQLITE_CORRUPT,
+    sqlite3.SQLITE_CORRUPT_INDEX,
+    sqlite3.SQLITE_NOTADB,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_ERROR,
+)
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +41,7 @@ def stamp_of(path: Path) -> Stamp:
     try:
         status = path.stat()
     except OSError:
-        return -1, -1
+        return NO_STAMP
     return status.st_size, status.st_mtime_ns
 
 
@@ -83,8 +95,7 @@ def journal_for(output: PathLike, part: str = "") -> Iterator[Journal]:
         target.parent.mkdir(parents=True, exist_ok=True)
     keep = True
     try:
-        with closing(sqlite3.connect(path, timeout=1, isolation_level=None)) as database:
-            database.executescript(SCHEMA)
+        with closing(_connect(path)) as database:
             journal = Journal(database)
             try:
                 yield journal
@@ -92,16 +103,37 @@ def journal_for(output: PathLike, part: str = "") -> Iterator[Journal]:
             finally:
                 if keep := keep and len(journal) > 0:
                     log.info("stopped after %d images; run it again to resume", len(journal))
-    except sqlite3.OperationalError as error:
+    except sqlite3.DatabaseError as error:
         busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
         raise OSError(
             f"cannot write {output}: {'another run is writing it' if busy else error}"
         ) from None
-    except sqlite3.DatabaseError:
-        raise ValueError(f"{path} is damaged; delete it to start this run afresh") from None
     finally:
         if not keep:
             path.unlink(missing_ok=True)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    """The journal at `path`, or a new one if that is damaged beyond single entries."""
+    try:
+        return _checked(path)
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # SQLite may quote the damage.
+        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) not in _DAMAGE:
+            raise
+    log.warning("%s is damaged, so this run starts afresh", path)
+    path.unlink()
+    return _checked(path)
+
+
+def _checked(path: Path) -> sqlite3.Connection:
+    with ExitStack() as on_failure:
+        database = sqlite3.connect(path, timeout=1, isolation_level=None)
+        on_failure.callback(database.close)
+        database.executescript(SCHEMA)
+        if database.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+            raise sqlite3.DatabaseError
+        on_failure.pop_all()
+    return database
 
 
 def _key(path: Path, stamp: Stamp) -> tuple[bytes, int, int]:

@@ -6,12 +6,10 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from subwindow._util.journal import Stamp, stamp_of
+from subwindow._util.journal import NO_STAMP, Stamp, stamp_of
 from subwindow._util.listing import real_path
 from subwindow.images import find_images
 from subwindow.images.folders import ImageFiles
-
-NO_STAMP: Stamp = (-1, -1)  # What `stamp_of` gives for a file that it cannot look at.
 
 
 def survey(found: ImageFiles, known: Iterable[Path]) -> tuple[dict[Path, Stamp], set[Path]]:
