@@ -124,3 +124,24 @@ def test_a_file_cut_short_is_named(path, kept, compression):
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(ValueError, match=r"a\.tif cannot be read"):
         read_image(path)
+
+
+@pytest.mark.parametrize("options", [{"metadata": None}, {"imagej": True}, {"ome": True}, {}])
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_a_stack_that_is_cut_short_is_refused(path, caplog, options, compression):
+    stack = np.concatenate([PLANES, PLANES[:2] // 2])
+    tifffile.imwrite(path, stack, compression=compression, **options)
+    content = path.read_bytes()
+    for length in range(8, stack.size, 301):
+        path.write_bytes(content[:length])
+        with pytest.raises(ValueError, match=r"a\.tif cannot be read"):
+            read_image(path, channels="max")
+    assert not caplog.messages
+
+
+def test_harmless_faults_stay_out_of_the_log_but_only_when_we_read(path, caplog):
+    tifffile.imwrite(path, RGB, extratags=[(42113, "s", 0, "-9999")])  # no-data beyond 8 bits
+    assert np.array_equal(read_image(path), RGB)
+    assert not caplog.messages
+    tifffile.imread(path)
+    assert caplog.messages

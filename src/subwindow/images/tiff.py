@@ -1,6 +1,11 @@
 """TIFF in all its layouts, through tifffile."""
 
+import logging
 import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime
 from typing import IO, Any
 
@@ -19,11 +24,37 @@ _PILLOW_MODES = {
     PHOTOMETRIC.CIELAB: "LAB",
 }
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+_LOST_PAGES = re.compile("invalid page offset|invalid offset to|corrupted tag list of page")
+
+_complaints: ContextVar[list[str] | None] = ContextVar("complaints", default=None)
+
+
+@contextmanager
+def _heeding_complaints() -> Iterator[None]:
+    """tifffile logs a file's faults and reads on. Most are harmless, but lost pages are not."""
+    complaints: list[str] = []
+    outside = _complaints.set(complaints)
+    try:
+        yield
+    finally:
+        _complaints.reset(outside)
+    if any(map(_LOST_PAGES.search, complaints)):
+        raise ValueError("it is cut short or damaged, so that pages are missing")
+
+
+def _is_for_the_log(record: logging.LogRecord) -> bool:
+    if (complaints := _complaints.get()) is not None:
+        complaints.append(record.getMessage())
+    return complaints is None
+
+
+logging.getLogger("tifffile").addFilter(_is_for_the_log)
 
 
 class TiffReader:
     """The main image of an open TIFF, without its overviews and thumbnails."""
 
+    @_heeding_complaints()
     def __init__(self, file: IO[bytes]) -> None:
         file.seek(0)
         # Alone, or OME metadata would bring in the other files that it names.
@@ -46,6 +77,7 @@ class TiffReader:
             raise ValueError(f"it holds {count:,} values, over the limit of {MAX_VALUES:,}")
         self.orientation = self._page.tags.valueof("Orientation")
 
+    @_heeding_complaints()
     def load(self) -> LoadedImage:
         """Decode the pixels, as they are stored but for palettes and printers' or video colours."""
         page = self._page
