@@ -15,7 +15,7 @@ from subwindow.collection.counting import CountsTable
 from subwindow.collection.pictures import PictureFolder
 from subwindow.collection.run import write_outputs
 from subwindow.collection.yolo import YoloLabels
-from subwindow.report.annotated import annotated_jpeg
+from subwindow.report.pictures import detections_jpeg
 from tests.photographs import SquareFinder, Watched, write_squares
 
 CLASSES = SquareFinder.classes
@@ -23,7 +23,7 @@ OUTPUTS = {
     "counts": CountsTable(Path("out/c.csv"), CLASSES),
     "coco": CocoResults(Path("out/r.json"), CLASSES),
     "yolo": YoloLabels(Path("out/y"), CLASSES),
-    "pictures": PictureFolder(Path("out/p"), partial(annotated_jpeg, CLASSES)),
+    "pictures": PictureFolder(Path("out/p"), partial(detections_jpeg, CLASSES)),
 }
 MIXES = [" ".join(mix) for n in range(1, 5) for mix in itertools.combinations(OUTPUTS, n)]
 ALL = MIXES[-1]

@@ -174,6 +174,33 @@ def test_a_label_never_takes_its_namesake_from_another_folder(tmp_path, caplog):
     assert "a.xml: found no image" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("label", "content"),
+    [
+        ("labels/foxes/2.txt", ROW),
+        ("images/foxes/2.txt", ROW),
+        ("boxes.csv", f"{HEADER}D:/survey/foxes/2.jpg,cat,1,1,9,9"),
+    ],
+)
+def test_a_lone_label_keeps_to_the_folder_that_it_names(tmp_path, label, content):
+    photo(tmp_path / "images/foxes/1.jpg")
+    photo(tmp_path / "images/background/2.jpg")
+    write(tmp_path / label, content)
+    with pytest.raises(ValueError, match="none of the images"):
+        names(tmp_path, unlabelled="empty")
+
+
+def test_a_label_that_only_its_name_places_is_counted(tmp_path, caplog):
+    photo(tmp_path / "may/1.jpg")
+    write(tmp_path / "export/1.txt", ROW)
+    assert names(tmp_path) == ["1"]
+    assert not caplog.messages
+    photo(tmp_path / "june/2.jpg")
+    write(tmp_path / "export/2.txt", ROW)
+    assert sorted(names(tmp_path)) == ["1", "2"]
+    assert "matched by name alone, to an image in another folder: 2" in caplog.text
+
+
 def test_a_stale_filename_does_not_steal_an_image(tmp_path):
     labelled(tmp_path, "b")
     write(tmp_path / "Annotations" / "a.xml", voc(voc_object("dog"), filename="b.jpg"))

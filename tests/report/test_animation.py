@@ -2,6 +2,7 @@ import numpy as np
 from PIL import Image
 
 import subwindow as sw
+from subwindow.images.folders import is_drawn
 from subwindow.report.pictures import RED
 
 
@@ -14,3 +15,4 @@ def test_the_last_frame_shows_the_best_box(tmp_path):
         gif.seek(gif.n_frames - 1)
         y, x = np.nonzero((np.array(gif.convert("RGB")) == RED).all(axis=2))
     assert (x.min(), y.min(), x.max() + 1, y.max() + 1) == (200, 100, 450, 250)
+    assert is_drawn(tmp_path / "search.gif")

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from subwindow import Detections
+from subwindow.images.folders import SUFFIXES, is_drawn
 from subwindow.report import fonts
 from subwindow.report.pictures import RED, draw_boxes, draw_detections, draw_map, save_picture
 
@@ -56,3 +58,17 @@ def test_captions_hide_no_small_object(seed):
     covered = (captioned != draw_boxes(paper, boxes)).any(axis=2)
     assert covered.sum() > 5 * 60 * 14
     assert max(covered[y0:y1, x0:x1].mean() for x0, y0, x1, y1 in boxes) <= 0.25
+
+
+@pytest.mark.parametrize("suffix", sorted(SUFFIXES - {".heic"}))
+def test_a_saved_picture_is_known_as_ours_in_every_format(tmp_path, suffix):
+    noise = np.random.default_rng(0).integers(0, 256, (90, 120, 3), np.uint8)
+    theirs, ours, by_pillow = (tmp_path / f"{name}{suffix}" for name in "abc")
+    Image.fromarray(noise).save(theirs)
+    save_picture(draw_boxes(noise, [(5, 5, 50, 50)]), ours)
+    draw_boxes(noise, [(5, 5, 50, 50)]).save(by_pillow)
+    assert is_drawn(ours)
+    assert not is_drawn(theirs)
+    with Image.open(ours) as picture:
+        assert np.asarray(picture.convert("RGB")).shape == noise.shape
+        assert is_drawn(by_pillow) == (picture.format not in ("BMP", "PPM"))

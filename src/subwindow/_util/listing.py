@@ -99,6 +99,20 @@ def file_identity(path: Path) -> Hashable:
     return status.st_dev, status.st_ino or real_path(path), status.st_size, status.st_mtime_ns
 
 
+def each_once(paths: list[Path]) -> list[Path]:
+    """The first path to each file, where its own name comes before any link's."""
+
+    def is_linked(path: Path) -> bool:
+        return real_path(path) != path.absolute()
+
+    chosen: dict[Hashable, int] = {}
+    for place, path in enumerate(paths):
+        first = chosen.setdefault(identity := file_identity(path), place)
+        if first != place and is_linked(paths[first]) and not is_linked(path):
+            chosen[identity] = place
+    return [paths[place] for place in sorted(chosen.values())]
+
+
 def real_path(path: str | os.PathLike[str]) -> Path:
     """The path without links. Unlike `Path.resolve`, it leaves a loop for its user to report."""
     return Path(os.path.realpath(path))

@@ -66,13 +66,13 @@ def detect(
     from subwindow.collection.run import write_outputs
     from subwindow.collection.yolo import YoloLabels
     from subwindow.detector import Detector
-    from subwindow.report.annotated import annotated_jpeg
+    from subwindow.report.pictures import detections_jpeg
 
     if coco_ids and not coco:
         raise ValueError("--coco-ids gives the ids for --coco; add --coco FILE")
     detector, printer = Detector.load(model), BoxPrinter(json)
     outputs = [
-        pictures and PictureFolder(pictures, partial(annotated_jpeg, detector.classes)),
+        pictures and PictureFolder(pictures, partial(detections_jpeg, detector.classes)),
         yolo and YoloLabels(yolo, detector.classes, overwrite),
         coco and CocoResults(coco, detector.classes, coco_ids, overwrite),
         counts and CountsTable(counts, detector.classes, overwrite),

@@ -8,10 +8,10 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from subwindow._util.listing import file_identity
+from subwindow._util.listing import each_once, file_identity
 from subwindow.datasets.annotations import Annotation
 from subwindow.datasets.fields import normalised, split_name
-from subwindow.images.folders import SUFFIXES, _each_once, is_drawn, is_image
+from subwindow.images.folders import SUFFIXES, is_drawn, is_image
 
 # Folders that say what kind of file they hold, and not which picture it is about.
 ROLES = frozenset({"images", "jpegimages", "labels", "annotations"})
@@ -63,6 +63,8 @@ class ImagePool:
 
     def __init__(self, images: Iterable[Path], files: Iterable[Path]) -> None:
         self._images = PathIndex(images)
+        self._folders = {key[:-1] for key in self._images.keys.values()}
+        self._folder_names = {folder[-1:] for folder in self._folders}
         self._sidecars = {_sidecar_key(path) for path in files if not is_image(path)}
 
     def has_namesake(self, sidecar: Path) -> bool:
@@ -73,7 +75,8 @@ class ImagePool:
         """Each annotation's image, or None. Raises ValueError if several fit one equally well.
 
         A namesake of a deleted image must not take its label. So no annotation gets an image
-        that fits it less well than its neighbours' images fit them.
+        that fits it less well than its neighbours' images fit them, nor one from elsewhere
+        when there are images in a folder of the name that it gives.
         """
         found = list(map(self._find, annotations))
         best: dict[Hashable, Fit] = {}
@@ -90,13 +93,24 @@ class ImagePool:
                 each.fit < best[each.neighbourhood]
                 or (not each.rivals and each.image.parent in rivals[each.neighbourhood])
                 or (each.fit.depth == 1 and bool(each.folder) and each.folder[:-1] in mirrored)
+                or (
+                    self._is_outside(each.folder, each.image)
+                    and each.folder[-1:] in self._folder_names
+                )
             )
 
         return [each.image if each and not has_strayed(each) else None for each in found]
 
+    def is_guess(self, annotation: Annotation, image: Path) -> bool:
+        """Whether only its name ties an annotation to an image in one of several folders."""
+        return len(self._folders) > 1 and self._is_outside(_key(_name(annotation))[:-1], image)
+
+    def _is_outside(self, folder: Key, image: Path) -> bool:
+        return bool(folder) and folder[-1] not in self._images.keys[image][:-1]
+
     def _find(self, annotation: Annotation) -> Found | None:
         source, written = annotation.source, annotation.image.replace("\\", "/")
-        name = _bare(source) if annotation.sidecar else written
+        name = _name(annotation)
         folder = _key(name)[:-1]
         images, depth = self._candidates(name, annotation)
         by_own_name = bool(images)
@@ -144,7 +158,7 @@ def _preferred(images: list[Path], source: Path, written: str) -> Path:
 
     if len(images) > 1:
         top = max(map(preference, images))
-        images = _each_once([image for image in images if preference(image) == top])
+        images = each_once([image for image in images if preference(image) == top])
     if len(images) > 1:
         raise ValueError(
             f"{source} may mean {images[0]} or {images[1]}; rename one, or give --images a "
@@ -173,6 +187,10 @@ def _key(path: str) -> Key:
     stem, dot, suffix = name.rpartition(".")
     kept = [folder for folder in folders if folder not in ROLES][-8:]
     return (*kept, stem if dot + suffix in SUFFIXES else name)
+
+
+def _name(annotation: Annotation) -> str:
+    return _bare(annotation.source) if annotation.sidecar else annotation.image
 
 
 def _bare(sidecar: Path) -> str:

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from subwindow._util.listing import file_identity
+from subwindow._util.listing import each_once, file_identity
 from subwindow.datasets.annotations import Annotation
 from subwindow.datasets.layout import Layout
 from subwindow.datasets.lookup import ImagePool
 from subwindow.datasets.remarks import Remarks
 from subwindow.datasets.splits import training_split
-from subwindow.images.folders import _each_once, is_drawn, is_image
+from subwindow.images.folders import is_drawn, is_image
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,8 @@ class Selection:
         self._mentioned = set(filter(None, found))
         pairs = self._of_split(split, zip(self.annotations, found, strict=True))
         self.labelled = self._by_image([(each, image) for each, image in pairs if image])
+        guessed = (i for i, each in self.labelled.items() if self._pool.is_guess(each, i))
+        remarks.count_each("Labels matched by name alone, to an image in another folder", guessed)
         if self.labelled:  # otherwise the caller has one sentence for them all
             self._report_missing([each for each, image in pairs if not image])
 
@@ -57,7 +59,7 @@ class Selection:
         if not others:
             return []
         taken = set(map(file_identity, self._mentioned))
-        distinct = dict.fromkeys(i for i in _each_once(others) if file_identity(i) not in taken)
+        distinct = dict.fromkeys(i for i in each_once(others) if file_identity(i) not in taken)
         self._remarks.count_each(_LINKS, [image for image in others if image not in distinct])
         for annotations in self._formats:
             with suppress(ValueError):
@@ -122,7 +124,7 @@ class Selection:
             if first is not annotation and not is_link:
                 places = " and ".join(dict.fromkeys(map(str, (first.source, annotation.source))))
                 raise ValueError(f"{image} is labelled twice, in {places}; keep or name only one")
-        distinct = {image: labelled[image] for image in _each_once(list(labelled))}
+        distinct = {image: labelled[image] for image in each_once(list(labelled))}
         self._remarks.count_each(_LINKS, [image for image in labelled if image not in distinct])
         return distinct
 

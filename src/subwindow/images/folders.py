@@ -4,18 +4,17 @@ import logging
 import os
 import stat
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from subwindow._util.files import PathLike, as_paths
 from subwindow._util.listing import (
     Listing,
-    file_identity,
+    each_once,
     is_junk,
     list_folder,
     log_unreadable,
-    real_path,
 )
 from subwindow.images.pixels import image_size
 
@@ -25,7 +24,8 @@ SUFFIXES = frozenset(
     for ending in "avif bmp gif heic jfif jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()  # noqa: SIM905
 )
 DRAWN_MARK = b"boxes drawn by subwindow"  # A comment that tells our pictures from the user's.
-_HEADER_BYTES = 1024
+_MARK_WITHIN = 1024  # bytes of the file's start or end
+_MARKED_AT_START = (b"\xff\xd8", b"\x89PNG")  # JPEG and PNG, which so need no second read
 _DRAWN = "drawn by subwindow"
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,11 @@ def is_drawn(path: Path) -> bool:
     """Whether a file is a picture that subwindow drew."""
     try:
         with path.open("rb", buffering=0) as file:
-            return DRAWN_MARK in file.read(_HEADER_BYTES)
+            ends = file.read(_MARK_WITHIN)
+            if not ends.startswith(_MARKED_AT_START):
+                file.seek(max(0, file.seek(0, os.SEEK_END) - _MARK_WITHIN))
+                ends += file.read(_MARK_WITHIN)
+            return DRAWN_MARK in ends
     except OSError:
         return False
 
@@ -86,7 +90,7 @@ def find_images(paths: PathLike | Iterable[PathLike]) -> ImageFiles:
     unreadable: dict[Path, str] = {}
     passed_over: Counter[str] = Counter()
     images = [image for path in named for image in _images_at(path, unreadable, passed_over)]
-    distinct = _each_once(images)
+    distinct = each_once(images)
     kept = [path for path in distinct if not is_drawn(path)]
     passed_over.update({"repeated": len(images) - len(distinct), _DRAWN: len(distinct) - len(kept)})
     if not kept:
@@ -145,20 +149,6 @@ def _sort_out(listing: Listing) -> tuple[list[Path], Counter[str]]:
 def _may_be_the_users(junk: Path) -> bool:
     is_hidden = junk.name.startswith(".") and not junk.name.startswith(("._", ".draft-"))
     return is_hidden and (is_image(junk) or os.path.isdir(junk))  # noqa: PTH112
-
-
-def _each_once(paths: list[Path]) -> list[Path]:
-    """The first path to each file, where its own name comes before any link's."""
-
-    def is_linked(path: Path) -> bool:
-        return real_path(path) != path.absolute()
-
-    chosen: dict[Hashable, int] = {}
-    for place, path in enumerate(paths):
-        first = chosen.setdefault(identity := file_identity(path), place)
-        if first != place and is_linked(paths[first]) and not is_linked(path):
-            chosen[identity] = place
-    return [paths[place] for place in sorted(chosen.values())]
 
 
 def _no_images(path: Path, others: Counter[str]) -> ValueError:

@@ -11,7 +11,7 @@ from subwindow._util.files import PathLike, replacing
 from subwindow.images import ImageLike, read_image
 from subwindow.quality.base import BaseQuality
 from subwindow.quality.sum import Sum, as_quality
-from subwindow.report.pictures import RED, draw_boxes, draw_map
+from subwindow.report.pictures import RED, draw_boxes, draw_map, marked
 from subwindow.search.boxset import Box
 from subwindow.search.limits import Pair, limits_for
 from subwindow.search.loop import BranchAndBound
@@ -63,7 +63,7 @@ def animate_search(
         frames.append(frame.quantize(palette=palette, dither=Image.Dither.NONE))
     durations = [FRAME_MILLISECONDS] * (len(frames) - 1) + [PAUSE_MILLISECONDS]
     with replacing(path) as draft:
-        frames[0].save(
+        marked(frames[0]).save(
             draft, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0
         )
 

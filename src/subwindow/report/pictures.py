@@ -93,16 +93,25 @@ def encode_picture(picture: Image.Image, kind: str) -> bytes:
         raise ValueError(
             f"its picture would be over JPEG's limit of {_MAX_JPEG_SIDE:,} pixels a side"
         )
+    options = {"quality": 90} if kind == "JPEG" else {}
+    marked(picture).save(file := BytesIO(), kind, **options)
+    has_no_comments = kind in ("BMP", "PPM")  # Their readers stop at the last pixel.
+    return file.getvalue() + (DRAWN_MARK if has_no_comments else b"")
+
+
+def detections_jpeg(classes: Sequence[str], rgb: Picture, found: Detections) -> bytes:
+    """The bytes of a JPEG file with the detections drawn."""
+    return encode_picture(draw_detections(rgb, found, classes), "JPEG")
+
+
+def marked(picture: Image.Image) -> Image.Image:
+    """The same picture, whose `save` now writes the mark in whichever field the format has."""
+    words = DRAWN_MARK.decode()
     text = PngImagePlugin.PngInfo()
-    text.add_text("Comment", DRAWN_MARK)
-    options: dict[str, dict[str, Any]] = {
-        "JPEG": {"comment": DRAWN_MARK, "quality": 90},
-        "GIF": {"comment": DRAWN_MARK},
-        "PNG": {"pnginfo": text},
-        "TIFF": {"description": DRAWN_MARK.decode()},
-    }
-    picture.save(file := BytesIO(), kind, **options.get(kind, {}))
-    return file.getvalue()
+    text.add_text("Comment", words)
+    xmp = f'<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="{words}"/>'.encode()
+    picture.encoderinfo = {"comment": DRAWN_MARK, "pnginfo": text, "description": words, "xmp": xmp}
+    return picture
 
 
 def _draw(
@@ -126,4 +135,4 @@ def _draw(
 
 
 def _as_picture(rgb: Picture) -> Image.Image:
-    return (rgb if isinstance(rgb, Image.Image) else Image.fromarray(rgb)).convert("RGB")
+    return marked((rgb if isinstance(rgb, Image.Image) else Image.fromarray(rgb)).convert("RGB"))

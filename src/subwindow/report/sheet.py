@@ -4,13 +4,12 @@ import logging
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image, ImageDraw, PngImagePlugin
+from PIL import Image, ImageDraw
 
 from subwindow._util.parallel import ordered_map
 from subwindow.images import read_image
-from subwindow.images.folders import DRAWN_MARK
 from subwindow.report.fonts import legible
-from subwindow.report.pictures import BLUE, RED, draw_boxes
+from subwindow.report.pictures import BLUE, RED, draw_boxes, marked
 from subwindow.retrieval.hit import Hit
 
 COLUMNS = 5
@@ -34,15 +33,7 @@ def contact_sheet(hits: Sequence[Hit]) -> Image.Image:
         remark = ", doubtful" if hit.doubtful else ""
         caption = _caption(f"{place + 1}. ({hit.score:.3g}{remark}) {hit.path.name}")
         sheet.paste(caption, (corner[0], corner[1] + TILE[1]))
-    _mark_as_drawn(sheet)
-    return sheet
-
-
-def _mark_as_drawn(sheet: Image.Image) -> None:
-    """Have Pillow's own `save` write the mark too, so that no update indexes the sheet."""
-    text = PngImagePlugin.PngInfo()
-    text.add_text("Comment", DRAWN_MARK)
-    sheet.encoderinfo = {"comment": DRAWN_MARK, "pnginfo": text, "description": DRAWN_MARK.decode()}
+    return marked(sheet)
 
 
 def _tile(hit: Hit) -> Image.Image:
