@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from subwindow._util.nodata import fill_value
 from subwindow.heatmaps.baseline import choose_baseline, is_signed, lowest_plausible
 from subwindow.heatmaps.basins import find_basins
 from subwindow.heatmaps.blobs import Constraints, background_score, blob_boxes, signed_boxes
@@ -141,6 +142,8 @@ def _boxes(
     values: Map, k: int, region: Box | None, baseline: float | None, constraints: Constraints
 ) -> HeatmapBoxes:
     known, missing = _known_values(values)
+    if (fill := fill_value(known)) is not None:
+        known, missing = known[known != fill], missing | (values == fill)
     signed = bool(known.size) and is_signed(known)
     if known.size and not signed and (lowest := lowest_plausible(known)) > known.min():
         known, missing = known[known >= lowest], missing | (np.isfinite(values) & (values < lowest))

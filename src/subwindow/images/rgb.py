@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from subwindow._util.nodata import fill_value
 from subwindow.images.channels import Channels, Selection
 from subwindow.images.intensity import (
     IntensityRange,
@@ -68,6 +69,8 @@ def _visible(image: LoadedImage, selection: Selection) -> tuple[Pixels, Pixels |
             "`train --channels 1,2,3`"
         )
     pixels = planes[0, ..., :3]
+    if (fill := fill_value(np.ma.getdata(pixels))) is not None:
+        pixels = np.ma.masked_where(np.ma.getdata(pixels) == fill, pixels)
     if pixels.dtype == bool:
         pixels = pixels.astype(np.uint8) * 255
     return pixels if image.black is None else image.black - pixels, transparent
