@@ -383,3 +383,26 @@ def test_real_datasets(data):
     assert len(names(data / "bccd", held_out=True)) == 72
     assert read_dataset(data / "bccd").classes == ("Platelets", "RBC", "WBC")
     assert read_dataset(data / "coco128").classes[:2] == ("person", "bicycle")
+
+
+def test_a_label_file_of_an_unknown_format_makes_no_negative(tmp_path, caplog):
+    labelled(tmp_path, "a", "b")
+    write(tmp_path / "Annotations" / "b.xml", "<doc><outputs/></doc>")
+    photo(tmp_path / "JPEGImages" / "c.jpg")
+    assert names(tmp_path, unlabelled="empty") == ["a", "c"]
+    assert "b.xml, of an unknown format" in caplog.text
+
+
+def test_a_row_without_a_box_is_not_silently_a_negative(tmp_path, caplog):
+    photo(tmp_path / "a.jpg"), photo(tmp_path / "b.jpg")
+    write(tmp_path / "x.csv", f"{HEADER}a.jpg,cat,1,1,9,9\nb.jpg,dog,,,,")
+    assert names(tmp_path) == ["a", "b"]
+    assert "Rows with no box but the class dog, taken for background: 1" in caplog.text
+
+
+@pytest.mark.parametrize("column", ["Rotation (deg)", "angle_in_radians", "rot"])
+def test_an_angle_is_known_with_its_unit(tmp_path, column):
+    photo(tmp_path / "a.jpg")
+    write(tmp_path / "x.csv", f"{HEADER.strip()},{column}\na.jpg,cat,1,1,9,9,1.5")
+    with pytest.raises(ValueError, match="the box has an angle"):
+        names(tmp_path)

@@ -49,7 +49,8 @@ def read(document: Any, source: Path) -> list[Annotation]:
 
 def _corners(entry: Any) -> Corners | None:
     outline = entry.get("segmentation")
-    if not (bbox := entry.get("bbox") if outline else entry["bbox"]):
+    bbox = entry.get("bbox") if outline else entry["bbox"]
+    if not bbox or bbox == [0, 0, 0, 0]:
         is_polygons = outline and isinstance(outline, list)
         return enclose([part for polygon in outline for part in polygon]) if is_polygons else None
     if not isinstance(bbox, list) or len(bbox) != 4:
@@ -57,6 +58,8 @@ def _corners(entry: Any) -> Corners | None:
             f"the bbox of annotation {entry.get('id', 'without an id')} is not a list of x, y, "
             "width and height"
         )
+    if not outline and any(number(entry.get(key) or 0) for key in ("rotation", "angle", "theta")):
+        return None  # Its unit and pivot differ between tools.
     x, y, width, height = map(number, bbox)
     # CVAT gives a rectangle before it is turned. An outline is already in its place.
     degrees = 0 if outline else _attributes(entry).get("rotation") or 0

@@ -10,6 +10,7 @@ from subwindow.datasets.geometry import ellipse, enclose
 
 _WITHOUT_AREA = ("point", "points", "line", "linestrip")
 _PARTS = ("polygon", "mask", "circle")  # those of one label and group are one object
+_KNOWN = ("rectangle", *_PARTS)  # any other needs enough points to be an outline
 
 
 def recognises(document: Any) -> bool:
@@ -22,7 +23,7 @@ def read(document: Any, source: Path) -> list[Annotation]:
     outlines: dict[tuple[str, bool, object], list[Any]] = {}
     for index, shape in enumerate(document["shapes"]):
         label, kind = class_name(shape["label"]), shape.get("shape_type") or "polygon"
-        if kind in _WITHOUT_AREA or not shape["points"]:
+        if kind in _WITHOUT_AREA or len(shape["points"] or ()) < (1 if kind in _KNOWN else 3):
             annotation.unboxed.append(f"the {label} {kind}")
             continue
         is_part = kind in _PARTS and shape.get("group_id") is not None

@@ -61,6 +61,9 @@ class Selection:
         taken = set(map(file_identity, self._mentioned))
         distinct = dict.fromkeys(i for i in each_once(others) if file_identity(i) not in taken)
         self._remarks.count_each(_LINKS, [image for image in others if image not in distinct])
+        for path, label in self._unread_sidecars(distinct).items():
+            del distinct[path]
+            self._remarks.skip(path, f"{path} is labelled in {label}, of an unknown format")
         for annotations in self._formats:
             with suppress(ValueError):
                 for each, image in zip(annotations, self._pool.find_all(annotations), strict=True):
@@ -114,6 +117,15 @@ class Selection:
                 else image is None or not files.isdisjoint({image, each.source})
             )
         ]
+
+    def _unread_sidecars(self, images: Iterable[Path]) -> dict[Path, Path]:
+        """The images that have a file like their neighbours' labels, which gave no annotation."""
+        places = {
+            image.parent: each.source for image, each in self.labelled.items() if each.sidecar
+        }
+        unread = set(self._files) - {each.source for each in self.annotations}
+        expected = {i: places[i.parent].with_stem(i.stem) for i in images if i.parent in places}
+        return {image: label for image, label in expected.items() if label in unread}
 
     def _by_image(self, pairs: list[tuple[Annotation, Path]]) -> dict[Path, Annotation]:
         """One annotation for each image file, under whatever names and links it goes."""

@@ -25,7 +25,7 @@ _IMAGE = "filename imagepath filepath path image imagename file img imageid name
 _LABEL = "class label classname labelname category categoryname name classid categoryid"
 _SPLIT = "split subset set partition datasplit datasetsplit"
 _CROWD = "iscrowd isgroupof"
-_ROTATION = "rotation angle theta"
+_ROTATION = re.compile("(rot|rotation|angle|theta)(in)?(deg|degrees|rad|radians)?")
 _CORNERS = ("xmin ymin xmax ymax", "x0 y0 x1 y1", "x1 y1 x2 y2", "left top right bottom")
 _CORNER_AND_SIZE = (
     "bboxx bboxy bboxwidth bboxheight",
@@ -77,8 +77,9 @@ class Columns:
         image = take(_IMAGE) or 0
         width, height = take("imagewidth imgwidth width"), take("imageheight imgheight height")
         flags = take("difficult"), take(_CROWD)
+        rotation = take(" ".join(filter(_ROTATION.fullmatch, header)))
         return cls(
-            layout, sides, image, take(_LABEL), take(_SPLIT), width, height, *flags, take(_ROTATION)
+            layout, sides, image, take(_LABEL), take(_SPLIT), width, height, *flags, rotation
         )
 
 
@@ -196,6 +197,11 @@ def _read_boxes(header: list[str], lines: Lines, separator: str, source: Path) -
     classes = {box.label for box in boxes}
     for annotation in images.values():
         annotation.relative = relative
+        annotation.unused = [
+            f"Rows with no box but the class {name}, taken for background"
+            for name in annotation.unboxed
+            if name and name not in classes
+        ]
         annotation.unboxed = [f"a {name} row" for name in annotation.unboxed if name in classes]
     return list(images.values())
 
