@@ -37,6 +37,11 @@ def test_a_missing_file_exits_with_1(capsys):
     assert capsys.readouterr().err == "error: absent.weight: No such file or directory\n"
 
 
+def test_an_empty_argument_is_not_the_working_directory(tmp_path, capsys):
+    assert main(["index", "", "-o", str(tmp_path / "a.index")]) == 1
+    assert "an argument is empty" in capsys.readouterr().err
+
+
 def test_a_closed_pipe_ends_the_command_quietly(tmp_path):
     np.save(tmp_path / "map.npy", np.eye(20) - 0.5)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

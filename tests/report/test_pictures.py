@@ -72,3 +72,9 @@ def test_a_saved_picture_is_known_as_ours_in_every_format(tmp_path, suffix):
     with Image.open(ours) as picture:
         assert np.asarray(picture.convert("RGB")).shape == noise.shape
         assert is_drawn(by_pillow) == (picture.format not in ("BMP", "PPM"))
+
+
+@pytest.mark.parametrize(("name", "width"), [("a.xbm", 9), ("a.h5", 9), ("a.webp", 17_000)])
+def test_a_picture_that_its_format_cannot_hold_is_named(tmp_path, name, width):
+    with pytest.raises(ValueError, match=f"cannot write .*{name}: "):
+        save_picture(Image.new("RGB", (width, 1)), tmp_path / name)

@@ -40,6 +40,8 @@ def main(arguments: list[str] | None = None) -> int:
         arguments = sys.argv[1:]
     with terminal():
         try:
+            if "" in arguments:  # As a path, it would be the working directory.
+                raise ValueError("an argument is empty; is a variable of the shell not set?")
             status = _app(arguments)(arguments, print_error=False, exit_on_error=False)
             sys.stdout.flush()
         except CycloptsError as error:

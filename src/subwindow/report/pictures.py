@@ -84,7 +84,11 @@ def save_picture(picture: Image.Image, path: PathLike) -> None:
     kind = Image.registered_extensions().get(Path(path).suffix.lower())
     if kind not in Image.SAVE:
         raise ValueError(f"{path} does not name a picture format; end it in .png or .jpg")
-    write_bytes(path, encode_picture(picture, kind))
+    try:
+        content = encode_picture(picture, kind)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"cannot write {path}: {error}") from None
+    write_bytes(path, content)
 
 
 def encode_picture(picture: Image.Image, kind: str) -> bytes:
