@@ -190,6 +190,12 @@ def test_a_lone_label_keeps_to_the_folder_that_it_names(tmp_path, label, content
         names(tmp_path, unlabelled="empty")
 
 
+def test_the_number_of_an_upload_folder_is_not_a_folder_of_the_users(tmp_path):
+    photo(tmp_path / "2/a.jpg"), photo(tmp_path / "3/b.jpg")
+    write(tmp_path / "x.csv", f"{HEADER}/data/upload/3/0a1b2c3d-a.jpg,cat,1,1,9,9")
+    assert names(tmp_path) == ["a"]
+
+
 def test_a_label_that_only_its_name_places_is_counted(tmp_path, caplog):
     photo(tmp_path / "may/1.jpg")
     write(tmp_path / "export/1.txt", ROW)

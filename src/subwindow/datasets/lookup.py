@@ -88,15 +88,16 @@ class ImagePool:
             if each.fit.depth > 1:
                 mirrored.add(each.folder[:-1])
 
+        def folder_counts(each: Found) -> bool:
+            has_images = each.folder[-1:] in self._folder_names
+            is_outside = self._is_outside(each.folder, each.image)
+            return each.folder[:-1] in mirrored or (has_images and is_outside)
+
         def has_strayed(each: Found) -> bool:
             return (
                 each.fit < best[each.neighbourhood]
                 or (not each.rivals and each.image.parent in rivals[each.neighbourhood])
-                or (each.fit.depth == 1 and bool(each.folder) and each.folder[:-1] in mirrored)
-                or (
-                    self._is_outside(each.folder, each.image)
-                    and each.folder[-1:] in self._folder_names
-                )
+                or (each.fit.depth == 1 and bool(each.folder) and folder_counts(each))
             )
 
         return [each.image if each and not has_strayed(each) else None for each in found]
