@@ -412,3 +412,21 @@ def test_an_angle_is_known_with_its_unit(tmp_path, column):
     write(tmp_path / "x.csv", f"{HEADER.strip()},{column}\na.jpg,cat,1,1,9,9,1.5")
     with pytest.raises(ValueError, match="the box has an angle"):
         names(tmp_path)
+
+
+def test_videos_among_labelled_images_are_counted(tmp_path, caplog):
+    photo(tmp_path / "a.jpg")
+    write(tmp_path / "a.txt", "0 .5 .5 .2 .2")
+    for name in "b.MP4", "c.mp4", "d.cr2":
+        write(tmp_path / name, "x")
+    assert len(read_dataset(tmp_path).samples) == 1
+    assert caplog.messages == ["passed over: 2 .mp4, 1 .cr2"]
+
+
+def test_keypoints_without_visibilities_are_not_taken_for_a_polygon(tmp_path):
+    photo(tmp_path / "a.jpg")
+    write(tmp_path / "a.txt", "0 .7 .7 .2 .2 .65 .7 .75 .7")
+    with pytest.raises(ValueError, match="give kpt_shape"):
+        read_dataset(tmp_path)
+    write(tmp_path / "a.txt", "0 .6 .6 .8 .6 .8 .8 .6 .8")
+    assert read_dataset(tmp_path).samples[0].xyxy.round().tolist() == [[120, 60, 160, 80]]

@@ -1,21 +1,31 @@
 """The files that make up a dataset."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from subwindow._util.files import PathLike, walk
 from subwindow._util.listing import is_junk
-from subwindow.datasets import splits
+from subwindow.datasets import splits, table
 from subwindow.datasets.formats import AnnotationReader
 from subwindow.datasets.lookup import ROLES
 from subwindow.datasets.yolo_config import YAML_SUFFIXES, Config, find_configs
-from subwindow.images import is_image
+from subwindow.images.folders import by_kind, is_image, kind_of
 
 log = logging.getLogger(__name__)
 
 _SPLIT_FOLDERS = {"train", "val", "valid", "test"}
 _MASK_FOLDERS = ("SegmentationClass", "SegmentationObject")  # VOC names masks as their photographs
+_DOCUMENT_SUFFIXES = {
+    ".xml",
+    ".json",
+    ".txt",
+    ".names",
+    ".md",
+    *table.SUFFIXES,
+    *YAML_SUFFIXES,
+}
 
 
 class Layout:
@@ -56,6 +66,12 @@ class Layout:
         self.files = list(listed) if "train" in by_yaml else list(dict.fromkeys([*nearby, *listed]))
         self.unsplit = [path for path in nearby if path not in listed]
         self.images = _photographs(walk(Path(images))) if images else self._nearest_images(folder)
+
+    def report_other_files(self) -> None:
+        """Count the files that are neither images nor labels, such as videos."""
+        kinds = Counter(kind_of(path) for path in self.files if not is_image(path))
+        if others := Counter({k: n for k, n in kinds.items() if k not in _DOCUMENT_SUFFIXES}):
+            log.warning(f"passed over: {by_kind(others)}")
 
     def _nearest_images(self, folder: Path) -> list[Path]:
         found = _photographs(self.files if self.is_whole else walk(folder))

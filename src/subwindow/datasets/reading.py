@@ -78,6 +78,7 @@ def read_dataset(
     if held_out and split is None:
         selection.drop_training_images(path)
 
+    layout.report_other_files()
     unify_spellings(selection.labelled.values(), remarks)
     samples = _samples(selection.labelled, remarks)
     remarks.conclude()

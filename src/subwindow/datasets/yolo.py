@@ -114,7 +114,24 @@ def _after_the_box(values: list[float], has_poses: bool | None) -> str | None:
 def _are_poses(rows: list[list[float]]) -> bool | None:
     """Whether a dataset's long rows are all poses, and not polygons. None if they may be either."""
     verdicts = set(map(_is_pose, rows))
-    return False if False in verdicts else True if True in verdicts else None
+    if False in verdicts:
+        return None if len(set(map(len, rows))) == 1 and all(map(_holds_points, rows)) else False
+    return True if True in verdicts else None
+
+
+def _holds_points(values: list[float]) -> bool:
+    """Whether a box is followed by pairs of x and y that lie in it, or are unplaced zeros.
+
+    A polygon's second corner would lie with the others, where a width and a height do not.
+    """
+    x0, y0, x1, y1 = centred(*values[:4])
+    size, *points = zip(values[2::2], values[3::2], strict=False)
+
+    def is_inside(x: float, y: float) -> bool:
+        return x0 - 0.01 <= x <= x1 + 0.01 and y0 - 0.01 <= y <= y1 + 0.01
+
+    is_held = all(point == (0, 0) or is_inside(*point) for point in points)
+    return len(values) % 2 == 0 and len(points) > 1 and is_held and not is_inside(*size)
 
 
 def _is_pose(values: list[float]) -> bool | None:

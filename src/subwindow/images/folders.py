@@ -97,7 +97,7 @@ def find_images(paths: PathLike | Iterable[PathLike]) -> ImageFiles:
         raise _no_images(named[0], passed_over)
     log_unreadable(unreadable)
     if passed_over.total():
-        log.warning("passed over: %s", _by_kind(passed_over))
+        log.warning("passed over: %s", by_kind(passed_over))
     return ImageFiles(named, kept, list(unreadable))
 
 
@@ -141,7 +141,7 @@ def _sort_out(listing: Listing) -> tuple[list[Path], Counter[str]]:
         elif not os.path.exists(path):  # noqa: PTH110
             listing.unreadable[path] = "it leads nowhere"
         else:
-            others[path.suffix.lower() or "without a suffix"] += 1
+            others[kind_of(path)] += 1
     others["hidden"] = sum(map(_may_be_the_users, listing.junk))
     return images, others
 
@@ -152,9 +152,15 @@ def _may_be_the_users(junk: Path) -> bool:
 
 
 def _no_images(path: Path, others: Counter[str]) -> ValueError:
-    instead = f", only other files: {_by_kind(others)}" if others.total() else ""
+    instead = f", only other files: {by_kind(others)}" if others.total() else ""
     return ValueError(f"there are no images in {path}{instead}")
 
 
-def _by_kind(files: Counter[str]) -> str:
+def kind_of(path: Path) -> str:
+    """What a file that is passed over is counted as."""
+    return path.suffix.lower() or "without a suffix"
+
+
+def by_kind(files: Counter[str]) -> str:
+    """Counts of files in one line, the commonest kind first."""
     return ", ".join(f"{count:,} {kind}" for kind, count in (+files).most_common())
