@@ -1,8 +1,9 @@
-"""The detector's accuracy, speed and memory, beside dlib's HOG trainer and the plain method.
+"""The detector's accuracy, counts, speed and memory.
 
-    python benchmarks/detector.py DATA [CASE ...] [--features sift|dinov2|plain|dlib ...]
+    python benchmarks/detector.py DATA [CASE ...] [--features dinov2|sift|plain|dlib ...]
 
-DATA holds raccoon/, bccd/ and coco128/. Training runs in a process of its own, as a user's does.
+DATA holds suite/, raccoon/, bccd/ and coco128/; the default cases are the suite's seven. Training
+and timed detection run in processes of their own, as a user's do.
 """
 
 import argparse
@@ -11,37 +12,47 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 from detector_peers import DlibHog, remedies
 from detector_scenes import write_colonies
-from PIL import Image
+from detector_sizes import enlarged_count, recall_by_zoom
 from timing import header, row
 
 import subwindow as sw
-from subwindow.boxes import iou
-from subwindow.datasets import read_dataset
-from subwindow.evaluation.metrics import average_precision
-from subwindow.images import find_images, read_image
+from subwindow._util.parallel import ordered_map
+from subwindow.images import find_images
 
-CASES = "raccoon", "raccoon-10", "bccd", "colonies", "raccoon-x10"
+SUITE = "aquarium", "cards", "chess", "construction", "potholes", "screenshots", "thermal"
+CASES = *SUITE, "raccoon", "raccoon-10", "raccoon-x10", "bccd", "colonies"
 METHODS = "dinov2", "sift", "plain", "dlib"
+PARTS = "remedies", "sizes", "speed", "false-alarms"
+COMMAND = Path(sys.executable).with_name("subwindow")
 
 
 @dataclass
 class Case:
-    """Where a case's images are. `empty` are pictures without its objects."""
+    """Where a case's images are."""
 
     train: Path
     test: Path
     splits: tuple[str | None, str | None] = None, None
-    empty: Path | None = None
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    gib: float
 
 
 def prepare(name: str, data: Path, scratch: Path) -> Case:
+    if name in SUITE:
+        return Case(data / "suite" / name / "train", data / "suite" / name / "test")
     if name == "bccd":
         return Case(data / "bccd", data / "bccd", ("trainval", "test"))
     if name == "colonies":
@@ -55,107 +66,88 @@ def prepare(name: str, data: Path, scratch: Path) -> Case:
                 for source in image, labels:
                     shutil.copyfile(source, scratch / f"{copy}-{source.name}")
         train = scratch
-    return Case(train, data / "raccoon" / "test", empty=data / "coco128")
+    return Case(train, data / "raccoon" / "test")
 
 
-def run(*arguments: object) -> tuple[float, float]:
-    """The seconds and peak GiB of one command."""
+def run(*command: object) -> Cost:
     start = time.perf_counter()
-    command = [Path(sys.executable).with_name("subwindow"), *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 2**20
+    cpu = usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - start, cpu, usage.ru_maxrss / 2**20)
 
 
-def train(case: Case, method: str, model: Path) -> tuple[sw.Detector | DlibHog, str, str]:
-    if method == "dlib":
-        start = time.perf_counter()
-        hog = DlibHog(read_dataset(case.train, split=case.splits[0]))
-        return hog, f"{time.perf_counter() - start:.0f}", ""
+def train(command: Path, case: Case, method: str, model: Path, seed: int) -> Cost:
+    """Its cost; NaN if the model is there already."""
     if model.exists():
-        return sw.Detector.load(model), "", ""
+        return Cost(np.nan, np.nan, np.nan)
     options = ["--plain"] if method == "plain" else ["--features", method]
     options += ["--split", case.splits[0]] if case.splits[0] else []
-    seconds, memory = run("train", case.train, "-o", model, *options)
-    return sw.Detector.load(model), f"{seconds:.0f}", f"{memory:.1f}"
+    return run(command, "train", case.train, "-o", model, "--seed", seed, *options)
 
 
-def detection_times(detector: sw.Detector, paths: list[Path]) -> tuple[float, float]:
-    """The median milliseconds that `detect` spends in the extractor at 640×480, and outside it."""
+def measure(name: str, case: Case, method: str, model: Path, options: argparse.Namespace) -> dict:
+    """The figures of one case."""
+    test = sw.read_dataset(case.test, split=case.splits[1]).samples
+    paths, figures = [sample.path for sample in test], {}
+    if method == "dlib":
+        detector = DlibHog(sw.read_dataset(case.train, split=case.splits[0]))
+    else:
+        cost = train(COMMAND, case, method, model, options.seed)
+        figures = dict(zip(("train s", "train CPU s", "train GiB"), cost, strict=True))
+        detector = sw.Detector.load(model)
+    found = list(ordered_map(lambda path: detector.detect(path, 0), paths))
+    scores = sw.average_precision(test, found, detector.thresholds)
+    share = scores.found / scores.boxes
+    accuracy = {"AP@.5": scores.ap50, "AP@[.5:.95]": scores.ap}
+    figures = accuracy | {"found / true": share, "total's error": abs(share - 1)} | figures
 
-    class Timed:
-        name, stride = detector.extractor.name, detector.extractor.stride
-
-        def __call__(self, image):
-            start = time.perf_counter()
-            grid = detector.extractor(image)
-            extracting[-1] += time.perf_counter() - start
-            return grid
-
-    timed = sw.Detector(detector.classes, detector.min_confidence, Timed(), None, detector.method)
-    whole, extracting = [], []
-    for path in paths:
-        image = np.asarray(Image.fromarray(read_image(path)).resize((640, 480)))
-        extracting.append(0.0)
-        start = time.perf_counter()
-        timed.detect(image)
-        whole.append(time.perf_counter() - start)
-    return np.median(extracting) * 1e3, np.median(np.subtract(whole, extracting)) * 1e3
-
-
-def measure(name: str, case: Case, method: str, model: Path, options: argparse.Namespace) -> None:
-    detector, seconds, memory = train(case, method, model)
-    test = read_dataset(case.test, split=case.splits[1]).samples
-    found = [detector.detect(sample.path, 0) for sample in test]
-    result = average_precision(test, found, detector.min_confidence)
-    counted = sum((each.confidence >= detector.min_confidence).sum() for each in found)
-    tops = [iou(f.xyxy[:1], s.xyxy).max(initial=0) for f, s in zip(found, test, strict=True)]
-    fired = times = ""
-    if case.empty and method != "dlib" and not options.quick:
-        fires = [len(detector.detect(path)) > 0 for path in find_images(case.empty)]
-        fired = f"{sum(fires)} of {len(fires)}"
-    if method in ("sift", "dinov2") and name != "colonies":
-        times = "{:.0f} + {:.0f}".format(*detection_times(detector, [s.path for s in test[:15]]))
-    header(
-        *("data", "method", "AP@.5", "AP@[.5:.95]", "top box right", "found / true"),
-        *("coco128 fired", "train s", "train GiB", "detect ms: extractor + rest"),
-    )
-    row(
-        *(name, method, f"{result.ap50:.3f}", f"{result.ap:.3f}"),
-        f"{np.mean(np.greater_equal(tops, 0.5)):.0%}",
-        f"{counted} / {sum(len(sample.xyxy) for sample in test)}",
-        *(fired, seconds, memory, times),
-    )
-    if len(result.classes) > 1:
-        print(*(f"{n} {c.ap50:.3f} / {c.ap:.3f}" for n, c in result.classes.items()), sep="; ")
-    if name == "colonies" and method != "dlib":
-        print("detect: {:.0f} s, {:.1f} GiB".format(*run("detect", model, test[0].path)))
-    elif method in ("sift", "dinov2") and not options.quick:
-        header("remedy", "AP@.5", "AP@[.5:.95]")
-        stages = [remedies(detector, sample.path) for sample in test]
+    if "remedies" in options.parts:
+        stages = list(ordered_map(lambda path: remedies(detector, path), paths))
         for stage in stages[0]:
-            result = average_precision(test, [each[stage] for each in stages])
-            row(stage, f"{result.ap50:.3f}", f"{result.ap:.3f}")
+            scores = sw.average_precision(test, [each[stage] for each in stages])
+            figures |= {f"{stage}, AP@.5": scores.ap50, f"{stage}, AP@[.5:.95]": scores.ap}
+    if "sizes" in options.parts:
+        figures |= recall_by_zoom(detector, test) | {"count ×3": enlarged_count(detector, test)}
+    if "false-alarms" in options.parts:
+        empty = sw.detect_images(detector, options.data / "coco128")
+        figures["coco128 fired"] = sum(len(each.found) > 0 for each in empty)
+    if "speed" in options.parts:
+        ours = run(COMMAND, "detect", model, *paths).cpu_seconds
+        figures["CPU s an image"] = ours / len(paths)
+        figures["one image, s"] = run(COMMAND, "detect", model, paths[0]).seconds
+        if options.peer:
+            train(options.peer, case, method, model := model.with_suffix(".peer"), options.seed)
+            figures["peer's ratio"] = run(options.peer, "detect", model, *paths).cpu_seconds / ours
+    print(name, method, {key: round(float(x), 3) for key, x in figures.items()}, file=sys.stderr)
+    return figures
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("cases", nargs="*", default=CASES[:3], help=", ".join(CASES))
-    parser.add_argument("--features", nargs="+", choices=METHODS, default=METHODS)
-    parser.add_argument("--quick", action="store_true", help="skip coco128 and the remedies")
+    parser.add_argument("cases", nargs="*", default=SUITE, help=", ".join(CASES))
+    parser.add_argument("--features", nargs="+", choices=METHODS, default=METHODS[:1])
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=[], help="measure these too")
+    parser.add_argument("--peer", type=Path, help="another release's command, to time beside ours")
     parser.add_argument("--models", type=Path, help="keep the models here, and reuse them")
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"there is no case {unknown.pop()}")
-    for name in options.cases:
-        with TemporaryDirectory() as scratch:
-            case = prepare(name, options.data, Path(scratch))
-            for method in options.features:
+    for method in options.features:
+        table = defaultdict(list)
+        for name in options.cases:
+            with TemporaryDirectory() as scratch:
+                case = prepare(name, options.data, Path(scratch))
                 model = Path(options.models or scratch, f"{name}-{method}.safetensors")
-                measure(name, case, method, model, options)
+                for figure, value in measure(name, case, method, model, options).items():
+                    table[figure].append(value)
+        header(method, *options.cases, "mean")
+        for figure, values in table.items():
+            row(figure, *(f"{value:.3f}" for value in (*values, np.nanmean(values))))
 
 
 if __name__ == "__main__":

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy.special import expit
 
 import subwindow as sw
-from subwindow.boxes import Detections, area, inside, suppress
+from subwindow.boxes import Detections, area, as_boxes, inside, suppress
 from subwindow.datasets import Dataset
-from subwindow.detector.candidates import Candidates
-from subwindow.detector.instances import Instances
-from subwindow.detector.objective import INSIDE, sigmoid
+from subwindow.detector.method import Found
 from subwindow.images import read_image
 
 WINDOW = 80  # dlib's default side.
@@ -24,13 +23,11 @@ class DlibHog:
     and the window is made no larger than the small ones.
     """
 
-    min_confidence = 0.5
-
     def __init__(self, dataset: Dataset) -> None:
         import dlib
 
         images = [read_image(sample.path) for sample in dataset.samples]
-        self.detectors = {}
+        self.detectors, self.thresholds = {}, dict.fromkeys(dataset.classes, 0.5)
         for name in dataset.classes:
             boxes = [sample.xyxy[sample.label == name] for sample in dataset.samples]
             every = np.concatenate(boxes)
@@ -59,8 +56,8 @@ class DlibHog:
         for name, detector in self.detectors.items():
             boxes, scores, _ = dlib.simple_object_detector.run_multiple([detector], image, 0, -1.0)
             xyxy = np.reshape([(b.left(), b.top(), b.right(), b.bottom()) for b in boxes], (-1, 4))
-            found[name] = np.clip(xyxy, 0, image.shape[1::-1] * 2), sigmoid(np.array(scores))
-        return _detections(found)
+            found[name] = np.clip(xyxy, 0, image.shape[1::-1] * 2), expit(np.array(scores))
+        return Found.by_class(list(found.values())).named(list(found))
 
 
 def _matchable(boxes: np.ndarray, aspect: float, window: float, shape: tuple) -> list[list[int]]:
@@ -74,37 +71,22 @@ def _matchable(boxes: np.ndarray, aspect: float, window: float, shape: tuple) ->
 
 def remedies(detector: sw.Detector, path: Path) -> dict[str, Detections]:
     """The detections of one image as each stage is added."""
-    rgb = read_image(path)
-    grid, outputs = detector.method.look(rgb, detector.extractor)
-    cell = np.tile(np.divide(rgb.shape[1::-1], grid.shape[1::-1]), 2)
-    stages: dict[str, dict] = {}
-    for k, (name, finisher) in enumerate(
-        zip(detector.classes, detector.method.finishers, strict=True)
-    ):
-        evidence = cv2.resize(sigmoid(outputs[:, :, k, INSIDE]) - 0.5, None, fx=4, fy=4)
-        greedy = sw.best_boxes(sw.Sum(evidence), 50)
-        instances = Instances.separate(outputs[:, :, k])
-        candidates = Candidates.find(
-            rgb, grid, outputs[:, :, k], finisher.trust, detector.method.encoder.meaning
-        )
-        for stage, found in {
-            "better features, greedy search": (
-                np.reshape([match.box for match in greedy], (-1, 4)) * cell / 4,
-                np.array([match.score for match in greedy]),
-            ),
-            "(votes alone, no search)": (instances.voted * cell, instances.peak),
-            "+ votes and geometric term": (candidates.xyxy, instances.peak),
-            "+ box regression": (
-                candidates.moved(candidates.describe() @ finisher.regression),
-                instances.peak,
-            ),
-            "+ hard negatives, prior, calibration": finisher.finish(candidates),
-        }.items():
-            stages.setdefault(stage, {})[name] = found
-    return {stage: _detections(found) for stage, found in stages.items()}
-
-
-def _detections(found: dict[str, tuple[np.ndarray, np.ndarray]]) -> Detections:
-    xyxy, scores = (np.concatenate(parts) for parts in zip(*found.values(), strict=True))
-    label = np.repeat(list(found), [len(boxes) for boxes, _ in found.values()])
-    return Detections(xyxy, scores, label)[np.argsort(-scores)]
+    rgb, method = read_image(path), detector.method
+    seen, confidence = method.observe(rgb, detector.extractor)
+    voted, peak, label = (seen.instances[name] for name in ("xyxy", "peak", "label"))
+    searched = seen.search(method.evidence_weight)
+    refined = method.refine(rgb, searched, label)
+    greedy = [(as_boxes([]), np.zeros(0))] * len(detector.classes)
+    for k, (finest, *_) in seen.votes.items():
+        matches = sw.best_boxes(sw.Sum(cv2.resize(finest.evidence - 0.5, None, fx=4, fy=4)), 50)
+        xyxy = as_boxes([match.box for match in matches]) * finest.cell(seen.size) / 4
+        greedy[k] = xyxy, np.array([match.score for match in matches])
+    stages = {
+        "evidence, greedy search": Found.by_class(greedy),
+        "(votes alone)": Found(voted, peak, label),
+        "+ votes and geometric term": Found(searched, peak, label),
+        "+ box regression": Found(refined, peak, label),
+        "+ hard negatives": Found(refined, confidence, label),
+        "(all but the search)": Found(method.refine(rgb, voted, label), confidence, label),
+    }
+    return {stage: f.without_duplicates().named(detector.classes) for stage, f in stages.items()}

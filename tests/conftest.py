@@ -1,12 +1,34 @@
+import os
 from pathlib import Path
 
 import pytest
+
+SHARED = Path(__file__).parents[2] / "shared"
 
 
 @pytest.fixture(scope="session")
 def data():
     """The folder of real photographs, maps and points, which the repository does not hold."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
-    if not folder.is_dir():
+    if not (SHARED / "data").is_dir():
         pytest.skip("needs the real data in ../shared/data")
-    return folder
+    return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def downloaded():
+    """DINOv2's weights. Tests download nothing, unless they must all run."""
+    from huggingface_hub import try_to_load_from_cache
+
+    from subwindow.features.dinov2 import REPOSITORY, REVISION
+
+    is_cached = try_to_load_from_cache(REPOSITORY, "model.safetensors", revision=REVISION)
+    if not (is_cached or os.environ.get("SUBWINDOW_NO_SKIPS")):
+        pytest.skip("needs DINOv2's weights, which `subwindow train` downloads")
+
+
+def pytest_sessionfinish(session):
+    """With SUBWINDOW_NO_SKIPS set, a skipped test fails the run."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("SUBWINDOW_NO_SKIPS") and reporter.stats.get("skipped"):
+        reporter.write_line("\nSUBWINDOW_NO_SKIPS is set, but tests were skipped", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

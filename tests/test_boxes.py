@@ -84,3 +84,24 @@ def test_matching_equals_the_plain_greedy_rule():
 def test_nothing_to_match():
     assert match([(0, 0, 1, 1)], []).wrong.tolist() == [True]
     assert match([], [(0, 0, 1, 1)], [0.5, 0.75]).right.shape == (2, 0)
+
+
+def test_detections_show_as_a_table_and_convert_to_records():
+    xyxy, labels = np.array([[1, 2, 30.25, 40], [5, 6, 7, 8]]), np.array(["<b>", "a\x1b"])
+    found = Detections(xyxy, np.array([0.9, 0.4]), labels)
+    first = {"label": "<b>", "confidence": 0.9, "x0": 1, "y0": 2, "x1": 30.25, "y1": 40}
+    assert found.records()[0] == first
+    assert [line.split() for line in repr(found).splitlines()] == [
+        list(first),
+        ["<b>", "0.90", "1.0", "2.0", "30.2", "40.0"],
+        ["a\\x1b", "0.40", "5.0", "6.0", "7.0", "8.0"],
+    ]
+    assert "<td>&lt;b&gt;</td>" in found._repr_html_()
+    assert Detections.empty().records() == []
+
+
+def test_each_class_may_have_its_own_threshold():
+    found = Detections(np.zeros((2, 4)), np.array([0.6, 0.4]), np.array(["a", "b"]))
+    assert found.above({"a": 0.7, "b": 0.4}).label.tolist() == ["b"]
+    assert found.above(0.5).label.tolist() == ["a"]
+    assert len(Detections.empty().above({"a": 0.5})) == 0

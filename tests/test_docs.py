@@ -12,6 +12,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 import subwindow
+from tests.detector.conftest import shorten
 from tests.labelling import voc, voc_object, write
 
 ROOT = Path(__file__).parents[1]
@@ -37,7 +38,8 @@ def photographs(tmp_path, monkeypatch):
 
 
 @each_page
-def test_examples_run(page, photographs):
+def test_examples_run(page, photographs, monkeypatch):
+    shorten(monkeypatch, 30)
     names = {}
     for example in re.findall(r"^```python\n(.*?)^```", page.read_text(), re.S | re.M):
         exec(compile(example, page.name, "exec"), names)

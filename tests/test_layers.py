@@ -15,3 +15,12 @@ def test_a_module_imports_only_from_those_above_it():
         layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for imported in re.findall(r"(?m)^ *from subwindow(?:\.| import )(\w+)", path.read_text()):
             assert order.index(imported) <= order.index(layer), f"{path} imports {imported}"
+
+
+def test_only_detector_train_imports_the_training_package():
+    importers = [
+        path.relative_to(PACKAGE).as_posix()
+        for path in PACKAGE.rglob("*.py")
+        if "training" not in path.parts[-2:] and "subwindow.detector.training" in path.read_text()
+    ]
+    assert importers == ["detector/model.py"]

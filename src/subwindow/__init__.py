@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from subwindow.features import dense_sift as dense_sift
     from subwindow.features.keypoints import Keypoints as Keypoints
     from subwindow.heatmaps import heatmap_boxes as heatmap_boxes
+    from subwindow.images import IntensityRangeError as IntensityRangeError
     from subwindow.images import read_image as read_image
     from subwindow.locate import UnprovenWarning as UnprovenWarning
     from subwindow.locate import best_box as best_box
@@ -57,6 +58,7 @@ _HOMES = {
     "Hit": "retrieval.hit",
     "ImageResult": "collection.results",
     "Index": "retrieval.index",
+    "IntensityRangeError": "images",
     "Intersection": "quality.histogram",
     "Keypoints": "features.keypoints",
     "Match": "search.budget",

@@ -1,7 +1,8 @@
 """Arrays of boxes. A box is a half-open ``(x0, y0, x1, y1)``; an array of them is ``(N, 4)``."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from html import escape
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ Floats = NDArray[np.float64]
 
 UNMATCHED, IGNORED = -1, -2  # what a found box matches, when that is not a true box's index
 _BLOCK = 256  # found boxes compared at a time, as a crowded image's whole table would be large
+_COLUMNS = ("label", "confidence", "x0", "y0", "x1", "y1")
 
 
 def as_boxes(xyxy: ArrayLike) -> Floats:
@@ -22,6 +24,11 @@ def area(xyxy: ArrayLike) -> Floats:
     """The area of each box."""
     x0, y0, x1, y1 = as_boxes(xyxy).T
     return np.asarray(np.maximum(x1 - x0, 0) * np.maximum(y1 - y0, 0))
+
+
+def sides(xyxy: Floats) -> Floats:
+    """Each box's width, height, width and height: the unit in which to measure its edges."""
+    return np.tile(xyxy[:, 2:] - xyxy[:, :2], 2)
 
 
 def intersection(a: ArrayLike, b: ArrayLike) -> Floats:
@@ -199,6 +206,34 @@ class Detections:
     def __getitem__(self, which: int | slice | ArrayLike) -> Self:
         rows = np.atleast_1d(np.arange(len(self))[which])  # type: ignore[index]
         return type(self)(self.xyxy[rows], self.confidence[rows], self.label[rows])
+
+    def above(self, min_confidence: float | Mapping[str, float]) -> Self:
+        """The objects of at least this confidence, which may be given for each class."""
+        if isinstance(min_confidence, Mapping):
+            return self[self.confidence >= [min_confidence[name] for name in self.label]]
+        return self[self.confidence >= min_confidence]
+
+    def records(self) -> list[dict[str, Any]]:
+        """A dict for each object, as ``pandas.DataFrame`` takes them."""
+        rows = zip(self.label.tolist(), self.confidence.tolist(), self.xyxy.tolist(), strict=True)
+        return [dict(zip(_COLUMNS, (name, c, *box), strict=True)) for name, c, box in rows]
+
+    def __repr__(self) -> str:
+        rows = [_COLUMNS, *self._cells()]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
+
+    def _repr_html_(self) -> str:
+        def row(tag: str, cells: tuple[str, ...]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+        return f"<table>{row('th', _COLUMNS)}{''.join(row('td', r) for r in self._cells())}</table>"
+
+    def _cells(self) -> list[tuple[str, ...]]:
+        return [
+            (repr(str(name))[1:-1], f"{confidence:.2f}", *(f"{edge:.1f}" for edge in box))
+            for name, confidence, box in zip(self.label, self.confidence, self.xyxy, strict=True)
+        ]
 
     def ranked(self) -> Self:
         """The same objects, most confident first. Ties keep their order."""

@@ -32,6 +32,8 @@ def test_the_held_out_split_is_scored(folder, capsys):
     assert run(folder, "--json") == 0
     record = json.loads(capsys.readouterr().out)
     assert (record["images"], record["classes"]["patch"]["ap50"]) == (3, 1)
+    assert (record["boxes"], record["found"]) == (3, 3)
+    assert record["thresholds"] == Detector.load(folder / "model.safetensors").thresholds
 
 
 def test_training_images_are_no_test(folder, capsys):
@@ -45,7 +47,7 @@ def test_training_images_are_no_test(folder, capsys):
 def test_a_table_and_a_report(folder, tmp_path, capsys):
     options = "--split", "train", "--include-training", "--report", tmp_path / "report.html"
     assert run(folder, *options) == 0
-    assert capsys.readouterr().out.splitlines()[1].split()[:3] == ["patch", "7", "1.000"]
+    assert capsys.readouterr().out.splitlines()[1].split()[2:5] == ["7", "7", "1.000"]
     assert "evidence for patch" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 

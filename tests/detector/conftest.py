@@ -2,21 +2,19 @@ import pytest
 
 from subwindow import Detector
 from subwindow.datasets import Dataset
-from subwindow.detector import descent, examples, regression
+from subwindow.detector.training import folds, voting
 from tests.detector.scenes import SHAPES, samples
 
 
-def shorten(monkeypatch, steps):
-    monkeypatch.setattr(descent, "MOST_STEPS", steps)
-    monkeypatch.setattr(descent, "BATCH_CELLS", 800)
-    monkeypatch.setattr(examples, "MOST_VIEWS", 4)
-    monkeypatch.setattr(regression, "MOST_PER_BOX", 10)
+def shorten(monkeypatch, views, fold_count=2):
+    monkeypatch.setattr(voting, "MOST_VIEWS", views)
+    monkeypatch.setattr(folds, "FOLDS", fold_count)
 
 
 @pytest.fixture
 def hasty(monkeypatch):
     """Training that is too short to be accurate."""
-    shorten(monkeypatch, 20)
+    shorten(monkeypatch, 12)
 
 
 @pytest.fixture(scope="session")
@@ -27,5 +25,5 @@ def dataset(tmp_path_factory):
 @pytest.fixture(scope="session")
 def detector(dataset):
     with pytest.MonkeyPatch.context() as monkeypatch:
-        shorten(monkeypatch, 100)
+        shorten(monkeypatch, 200)
         return Detector.train(dataset, features="sift")

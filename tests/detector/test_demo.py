@@ -2,12 +2,10 @@ import pytest
 from PIL import Image
 
 from subwindow.cli import main
-from tests.detector.conftest import shorten
 
 
 def test_the_demo_finds_the_thirteen_unseen_coins(tmp_path, monkeypatch, capsys):
     pytest.importorskip("skimage", reason="needs the demo extra")
-    shorten(monkeypatch, 100)
     monkeypatch.chdir(tmp_path)
     assert main(["demo"]) == 0
     assert "13 coins found" in capsys.readouterr().err

@@ -15,7 +15,7 @@ from tests.detector.scenes import draw, samples, scene
 def test_finds_both_classes_in_new_pictures(detector, tmp_path):
     test = samples(tmp_path, range(100, 106))
     found = [detector.detect(each.path, 0) for each in test]
-    result = average_precision(test, found, detector.min_confidence)
+    result = average_precision(test, found, detector.thresholds)
     assert result.ap50 > 0.95
     assert result.ap > 0.6
     assert result.count_error < 0.2
@@ -36,6 +36,22 @@ def test_no_object_is_lost_or_doubled_at_a_seam(detector):
     found = detector.detect(picture)
     assert abs(len(found) - len(boxes)) <= 2
     assert (iou(boxes, found.xyxy) > 0.5).sum(axis=1).tolist().count(1) >= 118
+
+
+@pytest.mark.parametrize("zoom", [0.5, 3])
+def test_a_resized_picture_gives_the_same_objects(detector, zoom):
+    picture, boxes, _ = scene(3)
+    found = detector.detect(picture.resize(tuple(int(zoom * side) for side in picture.size)))
+    assert len(found) == len(boxes)
+    assert iou(boxes * zoom, found.xyxy).max(axis=1).min() > 0.5
+
+
+def test_a_part_of_a_picture_gives_its_objects(detector):
+    picture = scene(7, count=0)[0]
+    draw(picture, box := (20, 15, 46, 41))
+    found = detector.detect(picture.crop((0, 0, 64, 54)))
+    assert len(found) == 1
+    assert iou(box, found.xyxy) > 0.6
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 500), (40_000, 2), (192, 160)])

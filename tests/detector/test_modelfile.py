@@ -1,6 +1,5 @@
 import json
 import pickle
-from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -27,7 +26,7 @@ def with_header(header):
         lambda content: content[:100],
         lambda content: content[:-1],
         lambda content: content[:-9] + bytes([content[-9] ^ 1]) + content[-8:],
-        lambda content: content.replace(b"Finisher", b"Detector"),
+        lambda content: content.replace(b"refiners", b"refinerz"),
         lambda content: with_header([]),
         lambda content: with_header({"version": "one"}),
     ],
@@ -45,8 +44,8 @@ def test_a_foreign_file_gets_one_sentence(tmp_path, content):
         Detector.load(tmp_path / "m")
 
 
-def test_a_file_can_build_only_the_listed_records(tmp_path):
-    modelfile.MODEL.write(tmp_path / "m", {"method": {"$part": "Popen", "args": "ls"}}, {})
+def test_a_file_can_name_only_a_known_method(tmp_path):
+    modelfile.MODEL.write(tmp_path / "m", {"method": {"kind": "Popen", "args": "ls"}}, {})
     with pytest.raises(ValueError, match="is damaged"):
         Detector.load(tmp_path / "m")
 
@@ -71,16 +70,16 @@ def test_only_a_model_is_replaced_and_that_is_known_before_training(detector, mo
     assert labels.read_text() == "{}"
 
 
-def test_the_records_are_those_of_format_1():
+def test_the_schema_is_that_of_version_2(model):
     """Users' files hold these names: a change needs a new version, and a way to read the old."""
-    records = {n: " ".join(f.name for f in fields(part)) for n, part in modelfile.PARTS.items()}
-    assert records == {
-        "Encoder": "mean axes meaning",
-        "Finisher": "trust regression looks usual_shape calibration likeness",
-        "Likeness": "typical floor",
-        "Plain": "resolution vocabulary svms sigmoids count",
-        "Resolution": "cell relative",
-        "Svm": "weights intercept",
-        "Vocabulary": "centres",
-        "Voting": "resolution encoder networks finishers",
+    _, record, _ = modelfile.MODEL.read(model)
+    method = record.pop("method")
+    assert " ".join(record) == "classes thresholds extractor intensity_range channels image_hashes"
+    assert {name: " ".join(part) for name, part in method.items() if isinstance(part, dict)} == {
+        "scale": "cell frame relative log_sides",
+        "projection": "mean axes to_embedding",
+        "calibration": "weights offsets",
+        "prototypes": "embeddings floors",
     }
+    rest = [name for name, part in method.items() if not isinstance(part, dict)]
+    assert rest == ["kind", "heads", "evidence_weight", "refiners", "shift_share"]

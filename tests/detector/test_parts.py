@@ -1,30 +1,45 @@
 import numpy as np
 import pytest
 from PIL import Image
-from scipy.ndimage import uniform_filter
+from scipy.ndimage import correlate, find_objects, label, uniform_filter
+from scipy.special import expit, logit
 
-from subwindow.detector import network, objective
-from subwindow.detector.crops import Crop
-from subwindow.detector.grid import Resolution, tiled
-from subwindow.detector.instances import Instances
-from subwindow.detector.likeness import Likeness
-from subwindow.detector.views import View
+from subwindow.detector import layers
+from subwindow.detector.box_search import best_boxes_near
+from subwindow.detector.head import FINE
+from subwindow.detector.instances import find_instances
+from subwindow.detector.pyramid import CELL_PIXELS, Level
+from subwindow.detector.resolution import finest_cell
+from subwindow.detector.tiles import tiled
+from subwindow.detector.training.augmentation import Crop
+from subwindow.detector.training.calibration import PRIOR, fit_calibration, fit_prototypes
+from subwindow.detector.training.dataset import TrainingSet
+from subwindow.detector.training.scale import fit_scale
+from subwindow.detector.training.targets import Batch
+from subwindow.detector.training.views import View
+from subwindow.detector.votes import Votes
+from subwindow.features import Dinov2, Sift
 from tests.labelling import truth
 
 
-def test_the_backward_pass_agrees_with_finite_differences():
+@pytest.mark.parametrize(("shape", "dilation"), [((1, 1), 1), ((3, 10), 4), ((30, 25), 2)])
+def test_a_convolution_is_scipys(shape, dilation):
     rng = np.random.default_rng(0)
-    shapes = [(3, 10), (1, 1), (9, 2)]
-    cells, error = rng.normal(size=(49, 5)), rng.normal(size=(49, 3))
-    weights = network.initial_weights(5, np.zeros(3), rng)
-    weights = {name: rng.normal(0, 0.1, value.shape) for name, value in weights.items()}
-    for name, gradient in network.forward(weights, cells, shapes)[1](error).items():
-        step = rng.normal(0, 1e-7, gradient.shape)
-        up, down = (
-            network.forward(weights | {name: weights[name] + by}, cells, shapes)[0]
-            for by in (step, -step)
-        )
-        assert ((up - down) * error).sum() / 2 == pytest.approx((gradient * step).sum(), 1e-4)
+    x, taps = rng.normal(size=(2, *shape, 1)), rng.normal(size=(3, 3))
+    spread = np.zeros((2 * dilation + 1,) * 2)
+    spread[::dilation, ::dilation] = taps
+    expected = correlate(x, spread[None, ..., None], mode="constant") + 1
+    np.testing.assert_allclose(
+        layers.convolve(x, taps.reshape(9, 1), np.ones(1), dilation), expected
+    )
+
+
+def test_a_scan_counts_the_cells_since_a_closed_gate():
+    gates = np.full((1, 3, 5, 4), 1e4)
+    gates[0, 1, 2] = -1e4
+    right, left, down, up = layers.scan(gates, np.ones_like(gates))[0].round().transpose(2, 0, 1)
+    assert (right[1].tolist(), left[1].tolist()) == ([1, 2, 1, 2, 3], [3, 2, 1, 2, 1])
+    assert (down[:, 2].tolist(), up[:, 2].tolist()) == ([1, 1, 2], [2, 1, 1])
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (12, 12), (13, 40), (57, 9)])
@@ -38,6 +53,11 @@ def test_tiles_join_into_what_the_whole_would_give(shape):
     np.testing.assert_allclose(tiled(blur, shape, side=12, margin=2), uniform_filter(grid, 5))
 
 
+def scale_of(sides, frames, extractor):
+    samples = [truth([0, 0, s, s], "a", size=(f, f)) for s, f in zip(sides, frames, strict=True)]
+    return fit_scale(TrainingSet(("a",), samples, np.zeros(len(samples)), None, None), extractor)
+
+
 @pytest.mark.parametrize(
     ("sides", "frames", "relative"),
     [
@@ -48,39 +68,60 @@ def test_tiles_join_into_what_the_whole_would_give(shape):
         ([10, 20, 40], [2000, 2000, 2000], False),
     ],
 )
-def test_resolution_holds_fixed_what_varies_least(sides, frames, relative):
-    samples = [truth([0, 0, s, s], size=(f, f)) for s, f in zip(sides, frames, strict=True)]
-    assert Resolution.fit(samples).relative == relative
+def test_the_scale_holds_fixed_what_varies_least(sides, frames, relative):
+    assert scale_of(sides, frames, Sift()).relative == relative
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_boxes_follow_the_pixels_of_a_view(seed):
+@pytest.mark.parametrize("relative", [True, False])
+def test_tiny_objects_do_not_raise_the_cost_of_a_megapixel(relative):
+    cell = scale_of([6, 6], [200, 200], Dinov2()).cell_in((1000, 1000), Dinov2(), relative)
+    assert cell == pytest.approx(finest_cell(1000, Dinov2())) == pytest.approx(1000 / 36)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_boxes_follow_the_pixels_of_a_crop(seed):
     image = Image.new("RGB", (300, 200))
     image.paste("white", box := (70, 60, 130, 150))
-    whole = View.whole(image.size, (10, 15))
-    view = whole.varied(np.random.default_rng(seed), flip=seed % 2 == 1, smallest=3)
-    rows, columns = view.shape
-    halves = slice(0, 5), slice(5, columns)
-    pixels = np.hstack([view.render(image, 20, slice(0, rows), half) for half in halves])
-    y, x = np.nonzero(pixels[..., 0] > 127)
-    seen = np.array([x.min(), y.min(), x.max() + 1, y.max() + 1]) / 20
-    np.testing.assert_allclose(view.to_cells(np.array([box], float))[0], seen, atol=0.1)
+    crop = Crop.random(
+        image.size, 10 + 20 * (seed % 2), np.array(box), 0.75, np.random.default_rng(seed)
+    )
+    blobs = find_objects(label(np.asarray(crop.render(image))[..., 0] > 90)[0])
+    seen = np.array([(x.start, y.start, x.stop, y.stop) for y, x in blobs]) / CELL_PIXELS
+    placed = crop.place(np.array([box]))
+    assert len(placed) == len(seen) == np.prod(crop.repeats)
+    assert np.abs(placed[:, None] - seen).max(axis=2).min(axis=1).max() < 0.1
 
 
-@pytest.mark.parametrize("trust", [0.1, 3.0])
-def test_perfect_outputs_give_back_overlapping_boxes(trust):
+@pytest.mark.parametrize("weight", [0.1, 3.0])
+def test_perfect_outputs_give_back_overlapping_boxes(weight, monkeypatch):
+    monkeypatch.setattr("subwindow.detector.training.targets.LEAST_CENTRAL", 0)  # Every cell votes.
     boxes = np.array([[1.0, 2, 9, 12], [8, 3, 16, 12], [18, 0, 20, 2]])
-    crop = Crop(np.zeros((14, 20, 1)), boxes, np.zeros(3, int), np.zeros(3, bool))
-    wanted = objective.targets(crop, 1).reshape(14, 20, -1)
-    scores = wanted[..., :2].clip(1e-4, 1 - 1e-4)
-    outputs = np.dstack([np.log(scores / (1 - scores)), np.log(wanted[..., 2:6] + 1)])
-    found = Instances.separate(outputs).search(trust)
-    np.testing.assert_allclose(found[np.argsort(found[:, 0])], boxes, atol=0.4 * trust + 0.05)
+    level = Level(*np.zeros((3, 7, 10, 1)))
+    batch = Batch.of(
+        [View(0, level, boxes / FINE, np.zeros(3, int), np.zeros(3, bool))], np.ones(1)
+    )
+    outputs, (_, y, x) = np.zeros((14, 20, 6)), batch.positives.cells
+    outputs[..., 0], outputs[y, x, 1] = batch.evidence[0, ..., 0], batch.positives.centerness
+    outputs[..., :2] = logit(outputs[..., :2].clip(1e-4, 1 - 1e-4))
+    outputs[y, x, 2:] = np.log(batch.positives.distances + 1)
+    votes = Votes.decode(outputs)
+    voted = find_instances({0: [votes]}, (20, 14))["xyxy"]
+    found = best_boxes_near(votes, voted, np.full(3, 0.5), weight)
+    np.testing.assert_allclose(found[np.argsort(found[:, 0])], boxes, atol=0.4 * weight + 0.05)
+
+
+def test_calibration_recovers_the_chances_of_each_class():
+    rng = np.random.default_rng(0)
+    features, kind = {name: rng.normal(size=20_000) for name in PRIOR}, np.arange(20_000) % 2
+    chance = expit(1.5 * features["support"] - features["covered"] - kind)
+    iou = 0.8 * (rng.random(len(chance)) < chance)
+    fitted = expit(fit_calibration(features, kind, iou, 2).logits(features, kind))
+    assert np.abs(fitted - chance).mean() < 0.02
 
 
 def test_a_stranger_is_doubted_and_a_variant_is_not():
-    gists = np.random.default_rng(0).normal([4, 0, 0, 0], 0.3, (40, 4))
-    gists /= np.linalg.norm(gists, axis=1, keepdims=True)
-    likeness = Likeness.fit(gists, np.arange(40) % 4)
-    variant, stranger = likeness.ceiling(np.array([[0.8, 0.6, 0, 0], [0.6, 0.8, 0, 0]]))
+    embeddings = np.random.default_rng(0).normal([4, 0, 0, 0], 0.3, (40, 4))
+    embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
+    prototypes = fit_prototypes(embeddings, np.zeros(40, int), np.arange(40) % 4, 1)
+    variant, stranger = prototypes.ceiling(np.array([[0.9, 0.44, 0, 0], [0.6, 0.8, 0, 0]]), [0, 0])
     assert variant > 3 and stranger < -1

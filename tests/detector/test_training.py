@@ -119,9 +119,37 @@ def test_a_dataset_without_boxes(tmp_path):
         Detector.train(Dataset((), samples(tmp_path, [0], count=0)), features="sift")
 
 
-def test_a_missing_extra_is_named_before_any_image_is_read(dataset, monkeypatch):
-    monkeypatch.setattr(dinov2, "find_spec", lambda name: None)
-    monkeypatch.setattr(dinov2, "_load", dinov2._load.__wrapped__)
+def test_missing_weights_are_named_before_any_image_is_read(dataset, monkeypatch):
+    def offline():
+        raise OSError("could not be downloaded")
+
+    monkeypatch.setattr(dinov2, "_network", dinov2._Network)
+    monkeypatch.setattr(dinov2, "_weights_file", offline)
     monkeypatch.setattr(Image, "open", None)
-    with pytest.raises(ImportError, match="deep extra"):
-        Detector.train(dataset, features="dinov2")
+    with pytest.raises(OSError, match="could not be downloaded"):
+        Detector.train(dataset)
+
+
+def test_images_in_memory_give_the_model_that_their_files_do(tmp_path, hasty):
+    scenes = [scene(seed) for seed in range(3)]
+    files = [sample(tmp_path, f"{i}.png", *each) for i, each in enumerate(scenes)]
+    kinds = (lambda image: image, np.asarray, lambda image: np.transpose(image, (2, 0, 1)))
+    held = ((kind(image), *labels) for kind, (image, *labels) in zip(kinds, scenes, strict=True))
+    in_memory = Detector.train(held, features="sift")
+    from_files = Detector.train(Dataset(in_memory.classes, files), features="sift")
+    assert in_memory.fingerprint == replace(from_files, image_hashes=np.uint64([])).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("item", "message"),
+    [
+        (np.zeros((9, 9)), r"image 0 must come as \(image, boxes\)"),
+        ((np.zeros((9, 9)), [1, 2, 3]), r"image 0: boxes must be \(N, 4\)"),
+        ((np.zeros((9, 9)), [[1, 2, 3, 4]], ["a", "b"]), "1 boxes but 2 labels"),
+        ((np.zeros((9, 9)), [[0.1, 0.2, 0.3, 0.4]]), "in fractions, where pixels belong"),
+        ((np.zeros((9, 9)), []), "no usable box"),
+    ],
+)
+def test_bad_labels_in_memory(item, message):
+    with pytest.raises(ValueError, match=message):
+        Detector.train([item], features="sift")

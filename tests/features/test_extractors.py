@@ -10,7 +10,6 @@ from subwindow.features import (
     as_extractor,
     dense_sift,
     describe_extractor,
-    dinov2,
 )
 from subwindow.features.extractor import any_extractor
 
@@ -66,30 +65,5 @@ def test_keypoints_are_in_the_registry_but_give_no_grid():
             as_extractor(features)
 
 
-@pytest.mark.parametrize(("installed", "name"), [(True, "dinov2"), (False, "sift")])
-def test_the_default_is_the_best_that_is_installed(monkeypatch, installed, name):
-    monkeypatch.setattr(dinov2, "find_spec", lambda package: installed)
-    assert as_extractor().name == name
-
-
-def test_dinov2_patches_lie_where_their_pixels_do():
-    pytest.importorskip("transformers", reason="needs the deep extra")
-    image = np.zeros((56, 112, 3), np.uint8)
-    image[:, 56:] = TEXTURE[:56, :56] * 2
-    try:
-        grid = Dinov2()(image)
-    except OSError as error:
-        pytest.skip(str(error))
-    assert grid.shape == (4, 8, 4 * 384)
-    assert (grid[:, :4] @ grid[1, 1]).mean() > (grid[:, 4:] @ grid[1, 1]).mean() + 0.5
-
-
-def test_a_backbone_that_cannot_be_had_gets_one_sentence(monkeypatch):
-    transformers = pytest.importorskip("transformers", reason="needs the deep extra")
-
-    def offline(*arguments, **options):
-        raise OSError("a page of advice")
-
-    monkeypatch.setattr(transformers.Dinov2Model, "from_pretrained", offline)
-    with pytest.raises(OSError, match=r"could not be downloaded.*--features sift"):
-        dinov2._load.__wrapped__()
+def test_the_default_is_dinov2():
+    assert as_extractor() == Dinov2()

@@ -84,8 +84,20 @@ def test_arrays_of_any_type_and_a_given_range():
         assert np.array_equal(read_image(array), RGB)
     scaled = read_image(np.uint16([[100, 200, 1100, 5000]]), (100, 1120))
     assert scaled[0, :, 0].tolist() == [0, 25, 250, 255]
-    with pytest.raises(ValueError, match=r"shape \(3, 12, 20\)"):
-        read_image(RGB.transpose(2, 0, 1))
+
+
+def test_a_tensor_may_carry_a_gradient():
+    torch = pytest.importorskip("torch")
+    assert np.array_equal(
+        read_image(torch.tensor(RGB / 255, requires_grad=True).permute(2, 0, 1)), RGB
+    )
+
+
+def test_channels_may_come_first_as_in_a_tensor():
+    assert np.array_equal(read_image(RGB.transpose(2, 0, 1) / 255), RGB)
+    assert np.array_equal(read_image(RGB[None, ..., 0]), RGB[..., [0, 0, 0]])
+    with pytest.raises(ValueError, match=r"shape \(6, 12, 20\)"):
+        read_image(np.tile(RGB.transpose(2, 0, 1), (2, 1, 1)))
 
 
 def test_a_tiff_stack_is_refused_but_a_phones_extra_frames_are_not(tmp_path):

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -45,7 +46,7 @@ class Scripted:
     """Makes one error of each kind in every image."""
 
     classes = (NAME, "dog")
-    min_confidence = 0.5
+    thresholds = MappingProxyType(dict.fromkeys(classes, 0.5))
     detections = found(GUESSED, 0.9, [NAME] * 4 + ["dog", NAME])
 
     def has_learned_from(self, path):
@@ -132,7 +133,13 @@ def test_no_detections_at_all(dataset, tmp_path):
     silent = Scripted()
     silent.detections = Detections.empty()
     evaluation = evaluate(silent, dataset)
-    assert summary_text(evaluation).splitlines()[1].split()[-4:] == ["7", "0.000", "0.000", "3.50"]
+    assert summary_text(evaluation).splitlines()[1].split()[-5:] == [
+        "7",
+        "0",
+        "0.000",
+        "0.000",
+        "3.50",
+    ]
     write_report(tmp_path / "report.html", evaluation, silent)
     assert "Missed (7)" in (tmp_path / "report.html").read_text(encoding="utf-8")
 

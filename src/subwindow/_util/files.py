@@ -1,5 +1,6 @@
 """Reading users' text, and writing files without ever losing one."""
 
+import hashlib
 import os
 import shutil
 import tempfile
@@ -8,7 +9,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from subwindow._util.listing import file_identity, list_folder, log_unreadable, real_path
-from subwindow._util.listing import is_junk as is_junk
 
 PathLike = str | os.PathLike[str]
 
@@ -91,6 +91,12 @@ def refuse_overwrite(outputs: PathLike | Iterable[PathLike], inputs: Iterable[Pa
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     """One path or many, as a list."""
     return list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
+
+
+def file_hash(path: PathLike) -> int:
+    """The first 64 bits of a file's SHA-256, by which it is known under any name."""
+    with Path(path).open("rb") as file:
+        return int.from_bytes(hashlib.file_digest(file, "sha256").digest()[:8])
 
 
 def read_bytes(path: PathLike, limit: int = MAX_TEXT_BYTES) -> bytes:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -11,7 +11,7 @@ from typing import Protocol, TypeVar
 
 from subwindow._util.files import PathLike
 from subwindow._util.journal import Stamp, stamp_of
-from subwindow._util.threads import run_as_job, serial_libraries, usable_cores
+from subwindow._util.threads import in_pool, run_as_job, serial_libraries, usable_cores
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -44,6 +44,13 @@ def ordered_map(
     job: Callable[[T], R] = partial(run_as_job, function)
     with _or_local(executor) as pool:
         yield from _in_order((pool.submit(job, item) for item in items), ahead)
+
+
+def side_by_side(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """Map over the parts of one job on every core, unless other jobs share the cores already."""
+    if in_pool() or len(items) < 2:
+        return map(function, items)
+    return ordered_map(function, items, ahead=2 * usable_cores())
 
 
 def map_files(

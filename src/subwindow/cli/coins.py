@@ -1,14 +1,11 @@
 """A whole run in miniature: learn coins from half of a photograph, and find those in the rest."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from subwindow.boxes import Detections, inside
-from subwindow.datasets import Dataset, Sample
+from subwindow.datasets import Labelled
 from subwindow.detector import Detector
 from subwindow.images import read_image
 from subwindow.report.pictures import BLUE, draw_boxes
@@ -42,12 +39,7 @@ def run_demo() -> tuple[Detections, Image.Image]:
             "the demo needs the demo extra: run `pip install '.[demo]'` in subwindow's folder"
         ) from None
     photograph = read_image(coins())
-    with TemporaryDirectory() as folder:
-        samples = [
-            _save_strip(photograph, strip, Path(folder, f"{i}.png"))
-            for i, strip in enumerate(STRIPS)
-        ]
-        detector = Detector.train(Dataset(("coin",), samples), features="sift")
+    detector = Detector.train([_labelled(photograph, strip) for strip in STRIPS], features="sift")
 
     unseen = photograph.copy()
     for x0, y0, x1, y1 in STRIPS:
@@ -59,9 +51,7 @@ def run_demo() -> tuple[Detections, Image.Image]:
     return found, draw_boxes(picture, found.xyxy * ZOOM, [f"{c:.2f}" for c in found.confidence])
 
 
-def _save_strip(photograph: NDArray[np.uint8], strip: tuple[int, ...], path: Path) -> Sample:
+def _labelled(photograph: NDArray[np.uint8], strip: tuple[int, ...]) -> Labelled:
     x0, y0, x1, y1 = strip
-    Image.fromarray(photograph[y0:y1, x0:x1]).save(path)
     xyxy = COINS[inside(COINS, strip)[:, 0] == 1] - (x0, y0, x0, y0)
-    none = np.zeros(len(xyxy), bool)
-    return Sample(path, (x1 - x0, y1 - y0), xyxy, np.full(len(xyxy), "coin"), none, none)
+    return photograph[y0:y1, x0:x1], xyxy, "coin"

@@ -40,7 +40,7 @@ def detect(
     paths
         Image files, and folders to walk.
     min_confidence
-        From 0 to 1; by default the threshold that training chose.
+        From 0 to 1; by default the threshold that training chose for each class.
     json
         Print a line of JSON for each image, not a table.
     pictures

@@ -40,7 +40,7 @@ def evaluate(
     unlabelled
         Whether to skip images that have no labels, or take them as empty.
     min_confidence
-        The threshold for counts and errors. By default the model's own.
+        The threshold for counts and errors. By default the model's own for each class.
     include_training
         Also score the images that the model learned from.
     report

@@ -40,7 +40,7 @@ def train(
     output
         The model file to write.
     features
-        By default dinov2 if the deep extra is installed, and else sift.
+        By default dinov2, which is downloaded once; sift needs no download.
     negatives
         A folder of pictures without the objects.
     channels
@@ -57,9 +57,9 @@ def train(
         The same seed and data give the same model.
     """
     from subwindow.detector import Detector
-    from subwindow.detector.modelfile import check_destination
+    from subwindow.detector.modelfile import MODEL
 
-    check_destination(output)
+    MODEL.check_destination(output)
     detector = Detector.train(
         data,
         features=features,

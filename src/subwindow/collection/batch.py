@@ -18,7 +18,7 @@ from subwindow._util.threads import usable_cores
 from subwindow.boxes import Detections, check_confidence
 from subwindow.collection.results import ImageResult, ResultJournal
 from subwindow.images import ImageLike, IntensityRangeError, LoadedImage, find_images, load_image
-from subwindow.images.pixels import as_loaded
+from subwindow.images.pixels import snapshot
 
 if TYPE_CHECKING:
     from subwindow.detector import Detector
@@ -46,7 +46,7 @@ def detect_images(
         Image files, folders to walk, arrays and PIL images. A file is done once, however many
         paths lead to it. A path that is absent or holds no image raises ValueError.
     min_confidence : float, optional
-        By default the detector's own threshold.
+        By default the detector's own threshold for each class.
     executor : concurrent.futures.Executor, optional
         Where to do the work; by default a thread for each core.
     journal : Journal, optional
@@ -133,12 +133,10 @@ def _is_path(image: object) -> bool:
 
 
 def _snapshot(image: ImageLike) -> LoadedImage | ValueError:
-    """The pixels as they are now: their source may close the file, or reuse the buffer."""
     try:
-        loaded = as_loaded(image)
+        return snapshot(image)
     except ValueError as error:
         return error
-    return replace(loaded, pixels=loaded.pixels.copy())
 
 
 def _logged(result: ImageResult, name: PathLike) -> ImageResult:

@@ -14,12 +14,14 @@ _ROUNDING = 1  # pixels by which tools overshoot an edge
 _SHAPES = "shapes that give no box"
 
 
-def to_sample(annotation: Annotation, image: Path, remarks: Remarks) -> Sample:
+def to_sample(
+    annotation: Annotation, image: Path, remarks: Remarks, size: tuple[int, int] | None = None
+) -> Sample:
     """Place an annotation on its image. Raises ValueError if the image must be left out."""
-    size = image_size(image)
+    size = size or image_size(image)
     source, boxes = annotation.source, annotation.boxes
     written = as_boxes([box.corners for box in boxes])
-    if boxes and not annotation.relative and written.max() <= 1:
+    if boxes and not annotation.relative and 0 < written.max() <= 1:
         raise ValueError(f"{source} gives the boxes of {image} in fractions, where pixels belong")
     scale = _scale(annotation, image, size) if boxes else (1, 1)
     unclipped = written * (scale * 2)

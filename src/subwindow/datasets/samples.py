@@ -1,6 +1,6 @@
 """Labelled images, whichever format they came in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from subwindow.boxes import Matches, match
+from subwindow.images import LoadedImage
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,8 @@ class Sample:
         Boxes that are neither object nor background: VOC's ``difficult`` and COCO's ``iscrowd``.
     crowd : (N,) ndarray of bool
         Those of the ignored boxes that hold many objects.
+    pixels : LoadedImage or None
+        The image, if it is held in memory; `path` then only names it.
     """
 
     path: Path
@@ -35,6 +38,12 @@ class Sample:
     label: NDArray[np.str_]
     ignored: NDArray[np.bool_]
     crowd: NDArray[np.bool_]
+    pixels: LoadedImage | None = field(default=None, repr=False)
+
+    @property
+    def image(self) -> Path | LoadedImage:
+        """What to read the pixels from."""
+        return self.path if self.pixels is None else self.pixels
 
     def match(self, name: str, ranked: ArrayLike, min_iou: ArrayLike = 0.5) -> Matches:
         """Match found boxes of one class, most confident first. Indices are rows of `xyxy`."""

@@ -1,8 +1,7 @@
-"""From labelled photographs to boxes on new ones.
+"""What a saved model needs to run. `training/` makes such models.
 
-Detection (`voting`) runs `encoder`, `ensemble`, `instances`, `candidates` and `finisher` in turn.
-Training runs `material`, `examples`, `descent`, `trial` and `verdict`. `plain` is the original
-method, and `model` the public face of both.
+Detection (`voting`) runs `pyramid`, `head`, `instances`, `confidence`, `box_search` and `refiner`
+in turn. `plain` is the original method, and `model` the public face of both.
 """
 
 from subwindow.detector.model import Detector

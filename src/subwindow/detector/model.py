@@ -1,28 +1,25 @@
 """`Detector`: train, save, load, detect."""
 
-import logging
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow._util.files import PathLike
+from subwindow._util.files import PathLike, file_hash
 from subwindow.boxes import Detections, check_confidence
-from subwindow.datasets import Dataset, Unlabelled, read_dataset
-from subwindow.detector import modelfile, verdict
-from subwindow.detector.finisher import Scored
-from subwindow.detector.material import Material, file_hash
-from subwindow.detector.plain import Plain
-from subwindow.detector.voting import Voting
+from subwindow.detector import modelfile
+from subwindow.detector.method import Method, Record
 from subwindow.features import Extractor, Sift, as_extractor, describe_extractor
 from subwindow.features.extractor import BUILT_IN
 from subwindow.images import Channels, ImageLike, IntensityRange, read_image
 from subwindow.images.channels import Selection
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from subwindow.datasets import Dataset, Labelled, Unlabelled
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +29,8 @@ class Detector:
     Attributes
     ----------
     classes : tuple of str
-    min_confidence : float
-        The default threshold, chosen on held-out images.
+    thresholds : dict
+        For each class, the confidence from which its boxes count by default.
     extractor : Extractor
     intensity_range : (low, high) or None
         The values that are black and white in images of more than 8 bits. Each is a tuple, by
@@ -49,17 +46,17 @@ class Detector:
     """
 
     classes: tuple[str, ...]
-    min_confidence: float
+    class_thresholds: tuple[float, ...]
     extractor: Extractor
     intensity_range: IntensityRange | None
-    method: Voting | Plain = field(repr=False)
-    channels: str | None = None
-    image_hashes: NDArray[np.uint64] | None = field(default=None, repr=False)
+    method: Method = field(repr=False)
+    channels: str | None
+    image_hashes: NDArray[np.uint64] = field(repr=False)
 
     @classmethod
     def train(
         cls,
-        data: PathLike | Dataset,
+        data: "PathLike | Dataset | Iterable[Labelled]",
         *,
         features: str | Extractor | None = None,
         negatives: PathLike | None = None,
@@ -67,18 +64,18 @@ class Detector:
         plain: bool = False,
         split: str | None = None,
         images: PathLike | None = None,
-        unlabelled: Unlabelled | None = None,
+        unlabelled: "Unlabelled | None" = None,
         seed: int = 0,
-    ) -> Self:
+    ) -> "Detector":
         """Learn from labelled images. What was read and the held-out figures are logged at INFO.
 
         Parameters
         ----------
         data
-            A folder or file in any format that `read_dataset` takes, or its result.
+            A folder or file in any format that `read_dataset` takes, or its result; or
+            ``(image, boxes, labels)`` for each image, in which the labels may be left out.
         features
-            "sift", "dinov2" or your own `Extractor`. By default DINOv2 if the `deep` extra is
-            installed, and else SIFT.
+            "dinov2" (the default), "sift", which needs no download, or your own `Extractor`.
         negatives
             A folder of pictures without the objects.
         channels
@@ -90,32 +87,30 @@ class Detector:
         seed
             The same seed and data give the same model.
         """
+        from subwindow.datasets import Dataset, dataset_in_memory, read_dataset
+        from subwindow.detector.training.run import train
+
         if plain and features not in (None, Sift.name):
             raise ValueError("the plain method always uses SIFT words; drop one of the two options")
         if seed < 0:
             raise ValueError(f"seed must not be negative, but got {seed}")
         chosen = str(Selection.parse(channels)) or None
         extractor = Sift() if plain else as_extractor(features)
-        if not isinstance(data, Dataset):
+        if isinstance(data, str | os.PathLike):
             data = read_dataset(data, split=split, images=images, unlabelled=unlabelled)
-        extractor(np.zeros((extractor.stride,) * 2 + (3,), np.uint8))  # Fail before long work.
-        material = Material.gather(data, negatives, seed, chosen)
-        verdict.report_material(material)
-        log.info(f"Features: {'SIFT words, plain' if plain else extractor.name}")
+        elif not isinstance(data, Dataset):
+            data = dataset_in_memory(data)
+        return train(data, negatives, extractor, chosen, plain, seed)
 
-        method, by_class = (Plain if plain else Voting).fit(material, extractor, seed)
-        held_out = [_merge(material.classes, each) for each in zip(*by_class, strict=True)]
-        threshold = verdict.choose_threshold(material, held_out)
-        verdict.report_held_out(material, held_out, threshold)
-        return cls(
-            material.classes,
-            threshold,
-            extractor,
-            material.channel_ranges,
-            method,
-            material.channels,
-            material.image_hashes,
-        )
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """Each class's confidence at which found and true totals agreed on held-out images."""
+        return dict(zip(self.classes, self.class_thresholds, strict=True))
+
+    @property
+    def min_confidence(self) -> float:
+        """The lowest of the thresholds."""
+        return min(self.class_thresholds)
 
     def read(self, image: ImageLike) -> NDArray[np.uint8]:
         """An image as the 8-bit RGB that the model sees, in its intensity range and channels.
@@ -129,18 +124,20 @@ class Detector:
 
         A model of format version 1 has no record of them, so that its answer is always no.
         """
-        return self.image_hashes is not None and file_hash(path) in self.image_hashes
+        return len(self.image_hashes) > 0 and np.uint64(file_hash(path)) in self.image_hashes
 
     def detect(self, image: ImageLike, min_confidence: float | None = None) -> Detections:
-        """Find the objects in a path, PIL image or RGB array, most confident first.
+        """Find the objects in a path, PIL image, array or tensor, most confident first.
 
         A confidence estimates the chance that a box overlaps an object of its class by IoU 0.5.
+        By default each class has its own threshold; `min_confidence` is one for all.
         """
-        threshold = self.min_confidence if min_confidence is None else min_confidence
-        check_confidence(threshold)
-        rgb = self.read(image)
-        found = _merge(self.classes, self.method.detect(rgb, self.extractor, threshold))
-        return found[found.confidence >= threshold]
+        least = np.array(self.class_thresholds)
+        if min_confidence is not None:
+            check_confidence(min_confidence)
+            least[:] = min_confidence
+        found = self.method.detect(self.read(image), self.extractor, least)
+        return found.named(self.classes).above(dict(zip(self.classes, least, strict=True)))
 
     def evidence(self, image: ImageLike) -> dict[str, NDArray[np.floating]]:
         """For each class, a coarse map that spans the image and is positive on the objects."""
@@ -149,39 +146,40 @@ class Detector:
 
     def save(self, path: PathLike) -> None:
         """Write one safetensors file, atomically. Only an earlier model is ever replaced."""
-        modelfile.write_model(path, self._content())
+        modelfile.write_model(path, self._record())
 
     @classmethod
     def load(cls, path: PathLike, *, features: Extractor | None = None) -> Self:
         """Read a model. One trained with your own extractor needs it again, as `features`."""
-        content = modelfile.read_model(path)
-        description = content.pop("extractor")
-        name = description["features"]
+        record = modelfile.read_model(path)
+        name = record["extractor"]["features"]
         if features.name != name if features else name not in BUILT_IN:
             raise ValueError(
                 f"{path} was trained with the extractor {name!r}; "
                 "pass that to Detector.load as features"
             )
-        return cls(extractor=features or as_extractor(**description), **content)
+        return cls(
+            record["classes"],
+            record["thresholds"],
+            features or as_extractor(**record["extractor"]),
+            record["intensity_range"],
+            record["method"],
+            record["channels"],
+            record["image_hashes"],
+        )
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the model, the same in every process."""
-        return modelfile.fingerprint(self._content())
+        return modelfile.fingerprint(self._record())
 
-    def _content(self) -> dict[str, Any]:
+    def _record(self) -> Record:
         return {
             "classes": self.classes,
-            "min_confidence": self.min_confidence,
+            "thresholds": self.class_thresholds,
             "extractor": describe_extractor(self.extractor),
             "intensity_range": self.intensity_range,
-            "method": self.method,
             "channels": self.channels,
             "image_hashes": self.image_hashes,
+            "method": self.method.record(),
         }
-
-
-def _merge(classes: Sequence[str], by_class: Sequence[Scored]) -> Detections:
-    xyxy, confidence = (np.concatenate(parts) for parts in zip(*by_class, strict=True))
-    label = np.repeat(np.array(classes), [len(boxes) for boxes, _ in by_class])
-    return Detections(xyxy, confidence, label)[np.argsort(-confidence, kind="stable")]

@@ -1,76 +1,79 @@
-"""The model file: safetensors for the arrays, and JSON in its header for the rest.
+"""The model file: a record of JSON, whose arrays are stored beside it under their paths.
 
-Reading builds only the plain records listed in `PARTS`, so a file cannot run code. Their names and
-fields are the format: a change to either, or to what they mean, needs a new `VERSION`.
+docs/model-file.md gives the schema. A change to it, or to what a layer or a feature computes, needs
+a new `VERSION` and a migration.
 """
 
-from dataclasses import fields, is_dataclass
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from subwindow._util.container import Arrays, Loaded, sha256
 from subwindow._util.files import PathLike
-from subwindow.detector.encoder import Encoder
-from subwindow.detector.finisher import Finisher
-from subwindow.detector.grid import Resolution
-from subwindow.detector.likeness import Likeness
-from subwindow.detector.plain import Plain, Svm
+from subwindow.detector.method import Method, Record
+from subwindow.detector.plain import Plain
 from subwindow.detector.voting import Voting
-from subwindow.features import Vocabulary
 
 VERSION = 2
 MODEL = Loaded("model", "subwindow.detector", VERSION, "subwindow train")
-PARTS = {
-    part.__name__: part
-    for part in (Encoder, Finisher, Likeness, Plain, Resolution, Svm, Vocabulary, Voting)
-}
-
-check_destination = MODEL.check_destination
+ARRAY = "$array"
 
 
-def write_model(path: PathLike, content: dict[str, Any]) -> None:
-    """Write nested records, lists, dicts, numbers and arrays, atomically."""
+def write_model(path: PathLike, record: Record) -> None:
+    """Write a record atomically."""
     arrays: Arrays = {}
-    MODEL.write(path, _flatten(content, "model", arrays), arrays)
+    MODEL.write(path, _set_arrays_aside(record, "model", arrays), arrays)
 
 
-def read_model(path: PathLike) -> dict[str, Any]:
-    """What `write_model` wrote."""
-    _, tree, arrays = MODEL.read(path)
+def read_model(path: PathLike) -> Record:
+    """A file's record in today's schema, with its method ready to run."""
+    version, tree, arrays = MODEL.read(path)
     try:
-        return dict(_rebuild(tree, arrays))
+        record = _put_arrays_back(tree, arrays)
+        if version == 1:
+            from subwindow.detector.version1 import migrate
+
+            record = migrate(record)
+        return {**record, "method": _reader(record["method"]["kind"])(record["method"])}
     except (ValueError, KeyError, TypeError, RecursionError):
         raise MODEL.damaged(path) from None
 
 
-def fingerprint(content: dict[str, Any]) -> str:
+def fingerprint(record: Record) -> str:
     """A hash of everything that `write_model` would write."""
     arrays: Arrays = {}
-    return sha256(_flatten(content, "model", arrays), arrays)
+    return sha256(_set_arrays_aside(record, "model", arrays), arrays)
 
 
-def _flatten(value: Any, name: str, arrays: Arrays) -> Any:
-    """`value` as JSON, with its arrays moved into `arrays`."""
+def _reader(kind: str) -> Callable[[Record], Method]:
+    readers: dict[str, Callable[[Record], Method]] = {
+        "voting": Voting.from_record,
+        "plain": Plain.from_record,
+    }
+    if kind not in readers:
+        from subwindow.detector.version1 import READERS
+
+        return READERS[kind]
+    return readers[kind]
+
+
+def _set_arrays_aside(value: Any, name: str, arrays: Arrays) -> Any:
     if isinstance(value, np.ndarray):
         arrays[name] = np.ascontiguousarray(value)
-        return {"$array": name}
-    if is_dataclass(value):
-        parts = {field.name: getattr(value, field.name) for field in fields(value)}
-        return _flatten({"$part": type(value).__name__, **parts}, name, arrays)
+        return {ARRAY: name}
     if isinstance(value, dict):
-        return {key: _flatten(each, f"{name}.{key}", arrays) for key, each in value.items()}
+        return {key: _set_arrays_aside(v, f"{name}.{key}", arrays) for key, v in value.items()}
     if isinstance(value, list | tuple):
-        return [_flatten(each, f"{name}.{i}", arrays) for i, each in enumerate(value)]
+        return [_set_arrays_aside(each, f"{name}.{i}", arrays) for i, each in enumerate(value)]
     return value
 
 
-def _rebuild(tree: Any, arrays: Arrays) -> Any:
+def _put_arrays_back(tree: Any, arrays: Arrays) -> Any:
     if isinstance(tree, list):
-        return tuple(_rebuild(each, arrays) for each in tree)
+        return tuple(_put_arrays_back(each, arrays) for each in tree)
     if not isinstance(tree, dict):
         return tree
-    if "$array" in tree:
-        return arrays[tree["$array"]]
-    parts = {key: _rebuild(each, arrays) for key, each in tree.items()}
-    return PARTS[parts.pop("$part")](**parts) if "$part" in parts else parts
+    if ARRAY in tree:
+        return arrays[tree[ARRAY]]
+    return {key: _put_arrays_back(each, arrays) for key, each in tree.items()}

@@ -1,7 +1,7 @@
 """How well found boxes agree with true ones: average precision, counts and kinds of error."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -24,6 +24,8 @@ class ClassScore:
     ----------
     boxes : int
         The number of true boxes.
+    found, right : int
+        The number of boxes from the threshold up, and of those that match at IoU 0.5.
     ap50, ap : float
         Average precision at IoU 0.5, and its mean over IoU 0.5, 0.55, ... 0.95, as in COCO.
     count_error : float
@@ -33,6 +35,8 @@ class ClassScore:
     """
 
     boxes: int
+    found: int
+    right: int
     ap50: float
     ap: float
     count_error: float
@@ -52,6 +56,16 @@ class Scores:
     count_error: float
     false_alarms: float
     empty_images: int
+
+    @property
+    def boxes(self) -> int:
+        """The number of true boxes."""
+        return sum(score.boxes for score in self.classes.values())
+
+    @property
+    def found(self) -> int:
+        """The number of boxes of those classes, from their thresholds up."""
+        return sum(score.found for score in self.classes.values())
 
 
 class Kind(StrEnum):
@@ -75,12 +89,15 @@ class Mistake(NamedTuple):
 
 
 def average_precision(
-    truths: Sequence[Sample], found: Sequence[Detections], min_confidence: float = 0.0
+    truths: Sequence[Sample],
+    found: Sequence[Detections],
+    min_confidence: float | Mapping[str, float] = 0.0,
 ) -> Scores:
     """Score each image's detections against its true boxes, with no cap on their number.
 
     Average precision ranks all the detections. Counts and false alarms take only those with at
-    least `min_confidence`. A detection on an ignored box is neither right nor wrong.
+    least `min_confidence`, which may be given for each class. A detection on an ignored box is
+    neither right nor wrong.
     """
     if len(truths) != len(found):
         raise ValueError(f"got {len(truths)} labelled images but detections for {len(found)}")
@@ -91,7 +108,7 @@ def average_precision(
     names = sorted({name for truth in truths for name in truth.label[~truth.ignored].tolist()})
     classes = {name: _score(name, images_with[name], len(truths), min_confidence) for name in names}
     alarms = [
-        float(np.sum(each.confidence >= min_confidence))
+        float(len(each.above(min_confidence)))
         for truth, each in zip(truths, found, strict=True)
         if not len(truth.xyxy)
     ]
@@ -153,22 +170,31 @@ def _diagnose(
 
 
 def _score(
-    name: str, images: list[tuple[Sample, Detections]], all_images: int, min_confidence: float
+    name: str,
+    images: list[tuple[Sample, Detections]],
+    all_images: int,
+    min_confidence: float | Mapping[str, float],
 ) -> ClassScore:
     """One class's figures, from the images in which it is labelled or found."""
     confidences, matches, counts, count_errors = [], [], [], []
+    least = min_confidence.get(name, 0) if isinstance(min_confidence, Mapping) else min_confidence
+    total = right = 0
     for truth, found in images:
         of_class = found.label == name
         confidences.append(found.confidence[of_class])
         matches.append(truth.match(name, found.xyxy[of_class], IOU_THRESHOLDS).true_index)
         counts.append(int(np.sum((truth.label == name) & ~truth.ignored)))
-        counted = (confidences[-1] >= min_confidence) & (matches[-1][0] != IGNORED)
+        counted = (confidences[-1] >= least) & (matches[-1][0] != IGNORED)
         count_errors.append(abs(counted.sum() - counts[-1]))
+        total += int(counted.sum())
+        right += int(np.sum(matches[-1][0][counted] >= 0))
     order = np.argsort(-np.concatenate(confidences), kind="stable")
     outcomes = np.concatenate(matches, axis=1)[:, order]
     precision = np.array([_precision(row[row != IGNORED] >= 0, sum(counts)) for row in outcomes])
     return ClassScore(
         sum(counts),
+        total,
+        right,
         float(precision[0].mean()),
         float(precision.mean()),
         float(sum(count_errors) / all_images),

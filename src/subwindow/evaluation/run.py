@@ -28,7 +28,7 @@ class Detects(Protocol):
     @property
     def classes(self) -> tuple[str, ...]: ...
     @property
-    def min_confidence(self) -> float: ...
+    def thresholds(self) -> dict[str, float]: ...
     def has_learned_from(self, path: Path) -> bool: ...
     def read(self, image: ImageLike) -> NDArray[np.uint8]: ...
     def detect(self, image: Path, min_confidence: float | None = None) -> Detections: ...
@@ -45,8 +45,8 @@ class Evaluation:
         The images that were scored, with the boxes of the classes that the detector knows.
     found : list of Detections
         For each of them, the boxes of every confidence.
-    min_confidence : float
-        The threshold at which counts, false alarms and errors are taken.
+    thresholds : dict
+        For each class, the confidence at which counts, false alarms and errors are taken.
     scores : Scores
     unknown_classes : dict
         Each labelled class that the detector does not know, with the class of the detector's
@@ -61,12 +61,17 @@ class Evaluation:
 
     truths: list[Sample]
     found: list[Detections]
-    min_confidence: float
+    thresholds: dict[str, float]
     scores: Scores
     unknown_classes: dict[str, str | None]
     skipped: list[Skipped]
     training_images: list[Path]
     includes_training: bool
+
+    @property
+    def min_confidence(self) -> float:
+        """The lowest of the thresholds."""
+        return min(self.thresholds.values())
 
 
 def evaluate(
@@ -81,8 +86,10 @@ def evaluate(
     So are the images that the detector learned from, which test nothing, unless
     `include_training` asks for them.
     """
-    threshold = detector.min_confidence if min_confidence is None else min_confidence
-    check_confidence(threshold)
+    thresholds = detector.thresholds
+    if min_confidence is not None:
+        check_confidence(min_confidence)
+        thresholds = dict.fromkeys(thresholds, min_confidence)
     unseen, training_images = _sort_out_training(detector, dataset.samples, include_training)
     samples = dataset.samples if include_training else unseen
     unknown_classes = _unknown_classes(dataset.classes, detector.classes)
@@ -108,8 +115,8 @@ def evaluate(
     return Evaluation(
         truths,
         found,
-        threshold,
-        average_precision(truths, found, threshold),
+        thresholds,
+        average_precision(truths, found, thresholds),
         unknown_classes,
         skipped,
         training_images,

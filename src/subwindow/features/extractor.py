@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeGuard
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.features.dinov2 import Dinov2, deep_extra_installed
+from subwindow.features.dinov2 import Dinov2
 from subwindow.features.keypoints import Keypoints
 from subwindow.features.sift import Sift
 
@@ -50,10 +50,8 @@ def any_extractor(features: str | AnyExtractor, **settings: Any) -> AnyExtractor
 
 
 def as_extractor(features: str | Extractor | None = None, **settings: Any) -> Extractor:
-    """An extractor of grids; for None, DINOv2 if the deep extra is installed, else SIFT."""
-    if features is None:
-        features = Dinov2.name if deep_extra_installed() else Sift.name
-    extractor = any_extractor(features, **settings)
+    """An extractor of grids; for None, DINOv2."""
+    extractor = any_extractor(Dinov2.name if features is None else features, **settings)
     if not is_dense(extractor):
         raise ValueError(
             f"the extractor {extractor.name!r} has no stride, and so no grid of descriptors; "

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from subwindow._util.files import PathLike
+from subwindow._util.tensors import off_device
 from subwindow.images.channels import has_channels_last, looks_like_alpha
 from subwindow.images.loaded import LoadedImage, Pixels, Reader
 from subwindow.images.pillow import FORMATS, PillowReader
@@ -100,7 +101,13 @@ def as_loaded(image: ImageLike) -> LoadedImage:
             if picture.tile or picture.is_animated:  # not yet decoded, or more than is shown
                 return _load_upright(_tiff_reader(picture.fp))
             return PillowReader(picture).load()  # Pillow turns a TIFF itself.
-    return _from_array(np.asanyarray(image))
+    return _from_array(np.asanyarray(off_device(image)))
+
+
+def snapshot(image: ImageLike) -> LoadedImage:
+    """The pixels as they are now: their source may close the file, or reuse the buffer."""
+    loaded = as_loaded(image)
+    return replace(loaded, pixels=loaded.pixels.copy())
 
 
 def _from_array(array: Pixels) -> LoadedImage:
@@ -109,7 +116,9 @@ def _from_array(array: Pixels) -> LoadedImage:
             f"an image must be (height, width) or (height, width, channels) numbers, "
             f"but got {array.dtype} of shape {array.shape}"
         )
-    if array.ndim == 3 and array.shape[2] > 4 and not has_channels_last(array.shape):
+    if array.ndim == 3 and len(array) == 3 and min(array.shape[1:]) > 4:  # (C, H, W), as in torch
+        pixels = np.moveaxis(array, 0, 2)[None]
+    elif array.ndim == 3 and array.shape[2] > 4 and not has_channels_last(array.shape):
         pixels = array[..., None]
     else:
         pixels = array if array.ndim == 4 else np.atleast_3d(array)[None]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subwindow._util.jit import kernel, read_only
+from subwindow._util.tensors import off_device
 from subwindow.search.boxset import Size
 
 MAX_CELLS = 2**27
@@ -18,10 +19,7 @@ def as_array(values: Any) -> NDArray[Any]:
     """Any array-like as a NumPy array, a torch tensor on any device too."""
     if type(values) is np.ndarray:
         return values
-    if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        if values.is_floating_point() and values.element_size() < 4:
-            values = values.float()  # NumPy has no bfloat16
+    values = off_device(values)
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), -np.inf, values.data)
     return np.asarray(values)

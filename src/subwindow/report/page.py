@@ -80,7 +80,7 @@ def write_report(
         title=title,
         evaluation=evaluation,
         header=HEADER,
-        rows=summary_rows(evaluation.scores),
+        rows=summary_rows(evaluation),
         notes=summary_notes(evaluation),
         counts={kind: len(found) for kind, found in errors.items()},
         advice=ADVICE,
@@ -101,7 +101,7 @@ def _errors(evaluation: Evaluation) -> Errors:
     """The errors of each kind, the commonest kind and the most confident errors first."""
     errors: Errors = {kind: [] for kind in Kind}
     for index, (truth, found) in enumerate(zip(evaluation.truths, evaluation.found, strict=True)):
-        for mistake in find_mistakes(truth, found[found.confidence >= evaluation.min_confidence]):
+        for mistake in find_mistakes(truth, found.above(evaluation.thresholds)):
             errors[mistake.kind].append((index, mistake))
     for kind in set(Kind) - {Kind.MISSED}:
         errors[kind].sort(key=lambda error: -error[1].confidence)
@@ -124,7 +124,7 @@ def _illustrate(
 
     def draw(index: int) -> tuple[list[Figure], list[Figure]]:
         truth, found = evaluation.truths[index], evaluation.found[index]
-        found = found[found.confidence >= evaluation.min_confidence]
+        found = found.above(evaluation.thresholds)
         image = load_image(truth.path)
         scene = Scene(detector.read(image), truth, found, detector.evidence(image))
         close_ups = [

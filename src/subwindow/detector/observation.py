@@ -1,0 +1,137 @@
+"""One look at a picture, at one resolution: its levels, their votes and the instances."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import map_coordinates
+from scipy.special import logit
+
+from subwindow._util.jit import kernel
+from subwindow.boxes import Floats, area, sides
+from subwindow.detector.box_search import best_boxes_near
+from subwindow.detector.head import CENTERNESS, FINE, mean_outputs
+from subwindow.detector.instances import FAINTEST, Instances, find_instances
+from subwindow.detector.layers import Array, Weights
+from subwindow.detector.pyramid import Level
+from subwindow.detector.votes import Votes
+
+EDGE_LEVEL = 0.4  # At an object's edge, evidence is this share of its mean within the object.
+RING = 0.2  # The width of a box's surroundings, as a share of its side.
+
+
+class Observation(NamedTuple):
+    """What some heads make of a picture. `votes` has each class that has any, by level."""
+
+    size: tuple[int, ...]
+    levels: Sequence[Level]
+    votes: dict[int, list[Votes]]
+    instances: Instances
+
+    @classmethod
+    def of(cls, size: tuple[int, ...], levels: Sequence[Level], heads: Sequence[Weights]) -> Self:
+        """Run the heads on each level, and cluster their votes."""
+        outputs = [mean_outputs(heads, level) for level in levels]
+        peaks = np.max([each[..., CENTERNESS].max(axis=(0, 1)) for each in outputs], axis=0)
+        votes = {
+            label: [Votes.decode(each[:, :, label]) for each in outputs]
+            for label in np.flatnonzero(peaks > logit(FAINTEST)).tolist()
+        }
+        return cls(size, levels, votes, find_instances(votes, size))
+
+    def only(self, which: NDArray[np.bool_ | np.intp]) -> Self:
+        """The same, with some of the instances."""
+        return self._replace(instances=self.instances[which])
+
+    def search(self, evidence_weight: float) -> Floats:
+        """Each instance's box, in pixels."""
+        xyxy = np.empty((len(self.instances), 4))
+        for rows, _, votes, voted in self._groups():
+            neutral = EDGE_LEVEL * np.divide(*_box_sums(votes.evidence, voted))
+            boxes = best_boxes_near(votes, voted, neutral, evidence_weight)
+            xyxy[rows] = boxes * votes.cell(self.size)
+        return xyxy
+
+    def embeddings(self, to_embedding: Array) -> Array:
+        """What each instance's middle shows, as a unit vector."""
+        means = np.empty((len(self.instances), len(to_embedding)), np.float32)
+        for rows, level, _, voted in self._groups():
+            means[rows] = middle_means(np.asarray(level.descriptors, np.float32), voted / FINE)
+        return unit_rows(means @ to_embedding)
+
+    def features(self) -> dict[str, Floats]:
+        """All that a confidence weighs, each on a scale of about 1."""
+        instances = self.instances
+        size, inside, around = np.empty((3, len(instances)))
+        for rows, _, votes, voted in self._groups():
+            size[rows] = np.log(area(voted) / FINE**2) / 2
+            mass, cells = _box_sums(votes.evidence, voted)
+            more_mass, more_cells = _box_sums(
+                votes.evidence, voted + RING * sides(voted) * [-1, -1, 1, 1]
+            )
+            inside[rows] = mass / cells
+            around[rows] = (more_mass - mass) / (more_cells - cells + 1e-3)
+        shares = {
+            **{name: instances[name] for name in ("consensus", "echo")},
+            **{name: instances[name] for name in ("overlap", "covered", "covering")},
+            "rival": np.maximum(instances["rival"] - instances["peak"], 0),
+            "inside": inside,
+            "around": around,
+        }
+        return {
+            "peak": logit(np.minimum(instances["peak"], 0.99)),
+            "support": np.log(instances["support"] + 1e-3),
+            "own_support": np.log(instances["own_support"] + 1e-3),
+            "size": size,
+            "size_squared": size**2 / 3,
+            "level": instances["level"].astype(float),
+            **{name: 4 * share for name, share in shares.items()},
+        }
+
+    def _groups(self) -> Iterator[tuple[NDArray[np.intp], Level, Votes, Floats]]:
+        """For each class and level, its instances' rows, and their boxes in its fine cells."""
+        labels, levels = self.instances["label"], self.instances["level"]
+        for label, level in set(zip(labels.tolist(), levels.tolist(), strict=True)):
+            rows, votes = (
+                np.flatnonzero((labels == label) & (levels == level)),
+                self.votes[label][level],
+            )
+            yield (
+                rows,
+                self.levels[level],
+                votes,
+                self.instances["xyxy"][rows] / votes.cell(self.size),
+            )
+
+
+def unit_rows(vectors: Array) -> Array:
+    """Each row scaled to length 1, unless it is zero."""
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
+
+
+def middle_means(grid: Array, boxes: Floats) -> Array:
+    """The mean of the cells under the middle two thirds of each box."""
+    means = np.zeros((len(boxes), grid.shape[2]), np.float32)
+    _add_middles(means, grid, boxes)
+    return means
+
+
+@kernel
+def _add_middles(means: Array, grid: Array, boxes: Floats) -> None:
+    for i in range(len(boxes)):
+        x0, y0, x1, y1 = boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3]
+        dx, dy = (x1 - x0) / 6, (y1 - y0) / 6
+        middle = grid[int(y0 + dy) : int(y1 - dy) + 1, int(x0 + dx) : int(x1 - dx) + 1]
+        share = np.float32(1 / max(middle.shape[0] * middle.shape[1], 1))
+        for y, x in np.ndindex(middle.shape[:2]):
+            for k in range(grid.shape[2]):
+                means[i, k] += share * middle[y, x, k]
+
+
+def _box_sums(values: Floats, boxes: Floats) -> tuple[Floats, Floats]:
+    """The sum of a map within boxes that may cut its cells, and how much of the map they hold."""
+    integral = np.pad(values.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
+    boxes = np.clip(boxes, 0, values.shape[::-1] * 2)
+    x, y = boxes[:, [0, 2, 0, 2]], boxes[:, [1, 1, 3, 3]]
+    return map_coordinates(integral, [y, x], order=1) @ [1, -1, -1, 1], area(boxes)
