@@ -8,7 +8,7 @@ demo: .venv/installed-demo
 	$(BIN)/subwindow demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
