@@ -65,7 +65,7 @@ class Crop(NamedTuple):
         picture = resized(image, tuple(self.cells * CELL_PIXELS), tuple(self.window))
         if self.curves:
             picture = picture.point(self.curves)
-        picture = Image.fromarray(np.tile(picture, (*self.repeats[::-1], 1)))
+        picture = Image.fromarray(np.tile(np.asarray(picture), (*self.repeats[::-1], 1)))
         if self.mirrored:
             picture = picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
         return picture.rotate(90 * self.turns, expand=True)

@@ -99,7 +99,7 @@ def make_views(
         level = Level(descriptors.astype(np.float16), affinities.astype(np.float16), contrast)
         sample, xyxy = data.samples[image], crop.place(data.samples[image].xyxy)
         ignored = sample.ignored | (inside(sample.xyxy, crop.window)[:, 0] < VISIBLE)
-        label, ignored = (np.resize(each, len(xyxy)) for each in (data.labels[image], ignored))
+        label, ignored = np.resize(data.labels[image], len(xyxy)), np.resize(ignored, len(xyxy))
         seen = (area(xyxy) > 0) & (label >= 0)
         return View(image, level, xyxy[seen], label[seen], ignored[seen])
 
