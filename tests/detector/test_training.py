@@ -55,7 +55,8 @@ def test_one_picture_is_enough_but_is_not_called_held_out(dataset, hasty, caplog
     assert "AP@" not in caplog.text
 
 
-def test_an_own_extractor_is_recorded_and_asked_for(dataset, hasty, tmp_path):
+def test_an_own_extractor_is_recorded_and_asked_for(dataset, monkeypatch, tmp_path):
+    shorten(monkeypatch, 60)
     trained = Detector.train(dataset, features=MeanColour())
     trained.save(path := tmp_path / "m.safetensors")
     with pytest.raises(ValueError, match="trained with the extractor 'mean colour'"):
