@@ -30,6 +30,8 @@ class Sample:
         Those of the ignored boxes that hold many objects.
     pixels : LoadedImage or None
         The image, if it is held in memory; `path` then only names it.
+    complete : bool
+        Whether every object has a box. If not, the places without one are unknown.
     """
 
     path: Path
@@ -39,6 +41,7 @@ class Sample:
     ignored: NDArray[np.bool_]
     crowd: NDArray[np.bool_]
     pixels: LoadedImage | None = field(default=None, repr=False)
+    complete: bool = True
 
     @property
     def image(self) -> Path | LoadedImage:
