@@ -44,17 +44,17 @@ def every_exact_sum(scores):
     return _every_sum(np.array(cells, object))
 
 
-def meets(boxes, min_size=(1, 1), max_size=(np.inf,) * 2, aspect=(0, np.inf), area=(0, np.inf)):
+def meets(
+    boxes, size=None, min_size=(1, 1), max_size=(np.inf,) * 2, aspect=(0, np.inf), area=(0, np.inf)
+):
     sizes = boxes[:, 2:] - boxes[:, :2]
     ratio, cells = sizes[:, 0] / sizes[:, 1], sizes.prod(axis=1)
-    in_size = (sizes >= min_size).all(axis=1) & (sizes <= max_size).all(axis=1)
-    return (
-        in_size
-        & (aspect[0] <= ratio)
-        & (ratio <= aspect[1])
-        & (area[0] <= cells)
-        & (cells <= area[1])
-    )
+    in_size = (sizes >= (size or min_size)).all(axis=1) & (sizes <= (size or max_size)).all(axis=1)
+    if np.ndim(aspect):
+        in_shape = (aspect[0] <= ratio) & (ratio <= aspect[1])
+    else:
+        in_shape = abs(sizes[:, 0] - aspect * sizes[:, 1]) <= min(1, aspect) / 2 + 1e-9
+    return in_size & in_shape & (area[0] <= cells) & (cells <= area[1])
 
 
 def overlaps(boxes, box):
@@ -96,7 +96,8 @@ def constraints(draw, largest):
         given["max_size"] = tuple(np.add(given.get("min_size", 1), spare).tolist())
     if draw(st.integers(0, 2)) == 0:
         ratios = st.sampled_from([0.1, 1 / 3, 0.5, 0.7, 1, 1.1, 1.5, 2, 7 / 3, np.inf])
-        given["aspect"] = tuple(sorted(draw(st.tuples(ratios, ratios))))
+        shapes = st.sampled_from([0.3, 9 / 16, 2 / 3, 1, 1.5, 1.778, 3])
+        given["aspect"] = draw(st.tuples(ratios, ratios).map(sorted).map(tuple) | shapes)
     if draw(st.integers(0, 2)) == 0:
         given["area"] = tuple(sorted(draw(st.tuples(*[st.integers(1, largest**2)] * 2))))
     return given

@@ -85,7 +85,7 @@ def test_maps_with_objects_agree_with_kadane_however_the_search_is_sliced(seed):
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1e-40, 1, 1e40, 1e300])
-@pytest.mark.parametrize("options", [{}, {"min_size": (9, 7), "max_size": (9, 7)}])
+@pytest.mark.parametrize("options", [{}, {"size": (9, 7)}])
 def test_the_scale_of_the_scores_does_not_matter(scale, options):
     assert sw.best_box(NOISE * scale, **options).box == sw.best_box(NOISE, **options).box
 
@@ -118,6 +118,14 @@ def test_any_array_like(scores):
         ((0, 2, 1, 3), 4),
     ]
     np.testing.assert_array_equal(np.array(scores), before)
+
+
+@pytest.mark.parametrize("search", [sw.best_box, sw.exhaustive, sw.gradient_ascent])
+def test_a_size_and_a_shape_as_people_write_them(search):
+    scores = np.pad(np.ones((9, 16)), 4, constant_values=-1)
+    assert search(scores, size=(16, 9)).box == (4, 4, 20, 13)
+    x0, y0, x1, y1 = search(scores, aspect=1.778).box
+    assert x1 - x0 == round(1.778 * (y1 - y0))
 
 
 def test_tensors():
@@ -162,6 +170,13 @@ def poisoned(value):
         (NOISE, {"min_size": (800, 20)}, r"min_size \(800, 20\) is wider than the 320×240 map"),
         (NOISE, {"aspect": (1, 1), "area": (5, 8)}, r"meets aspect \(1, 1\) and area \(5, 8\)"),
         (NOISE, {"aspect": (2, 1)}, "no box"),
+        (NOISE, {"aspect": (1.778, 1.778)}, "as one number, 1.778, for that shape"),
+        (NOISE, {"aspect": (16, 9)}, "as one number, 1.778, for that shape"),
+        (NOISE, {"aspect": 1e300}, "meets aspect 1e"),
+        (NOISE, {"aspect": 0}, "aspect must be positive"),
+        (NOISE, {"aspect": "wide"}, "or one such as 16 / 9"),
+        (NOISE, {"size": (9, 900)}, r"^size \(9, 900\) is taller"),
+        (NOISE, {"size": (9, 9), "max_size": (9, 9)}, "leave out min_size and max_size"),
         (NOISE, {"max_size": 5}, "max_size must be two"),
         (NOISE, {"area": (np.nan, 3)}, "area must be two"),
         (NOISE, {"bound": "best"}, "'best'"),

@@ -13,11 +13,11 @@ from subwindow.quality.sum import as_quality
 from subwindow.search.baselines import Result, climb, slide
 from subwindow.search.boxset import Box, Size
 from subwindow.search.budget import Match
-from subwindow.search.limits import Limits, Pair, allowed_sizes, allowed_widths, limits_for
+from subwindow.search.limits import Limits, allowed_sizes, allowed_widths, limits_for
 from subwindow.search.space import BoxSpace, allows
 
 
-def exhaustive(quality: Any, **constraints: Pair | None) -> Match:
+def exhaustive(quality: Any, **constraints: Any) -> Match:
     """Score every allowed box."""
     quality = as_quality(quality)
     windows = ((size, (1, 1)) for size in allowed_sizes(limits_for(quality.size, **constraints)))
@@ -30,7 +30,7 @@ def sliding_window(
     scales: Sequence[float] | None = None,
     aspects: Sequence[float] = (0.5, 1, 2),
     stride: int | None = None,
-    **constraints: Pair | None,
+    **constraints: Any,
 ) -> Match:
     """Score windows of a few shapes on a grid.
 
@@ -55,7 +55,7 @@ def sliding_window(
     return _match(quality, slide(quality.bounded(), quality.size, windows), math.inf)
 
 
-def gradient_ascent(quality: Any, *, start: Box | None = None, **constraints: Pair | None) -> Match:
+def gradient_ascent(quality: Any, *, start: Box | None = None, **constraints: Any) -> Match:
     """Improve a box step by step, to a local maximum. It starts by default at the centre."""
     quality = as_quality(quality)
     (width, height), limits = quality.size, limits_for(quality.size, **constraints)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from subwindow.quality.base import BaseQuality
 from subwindow.quality.sum import as_quality
 from subwindow.search.budget import Budget, Match, Outcome
-from subwindow.search.limits import Pair, limits_for
+from subwindow.search.limits import Aspect, Pair, limits_for
 from subwindow.search.space import BoxSpace
 
 
@@ -19,9 +19,10 @@ class UnprovenWarning(UserWarning):
 def best_box(
     quality: Any,
     *,
+    size: Pair | None = None,
     min_size: Pair | None = None,
     max_size: Pair | None = None,
-    aspect: Pair | None = None,
+    aspect: Aspect | None = None,
     area: Pair | None = None,
     bound: Literal["auto", "textbook"] = "auto",
     max_evaluations: float | None = None,
@@ -33,9 +34,11 @@ def best_box(
     ----------
     quality : 2-D array-like or quality
         A map scores a box by the sum of its cells. No box may hold a cell of ``-inf``.
-    min_size, max_size : (width, height), optional
-    aspect, area : (low, high), optional
-        Ranges include both ends; the aspect is width / height.
+    size, min_size, max_size : (width, height), optional
+    aspect : number or (low, high), optional
+        Width / height. One number means that shape, to the nearest pixel.
+    area : (low, high), optional
+        Ranges include both ends.
     bound : {"auto", "textbook"}
         "textbook" searches a sum by the original algorithm, which is far slower.
     max_evaluations, max_seconds : number, optional
@@ -48,12 +51,13 @@ def best_box(
     (1, 0, 3, 1)
     """
     quality = as_quality(quality)
-    space = BoxSpace(quality.size, limits_for(quality.size, min_size, max_size, aspect, area))
+    limits = limits_for(quality.size, min_size, max_size, aspect, area, size)
+    space = BoxSpace(quality.size, limits)
     budget = _budget(max_evaluations, max_seconds)
     match = _match(next(_outcomes(quality, bound, space, budget, -math.inf)))
     if match is None:
         raise ValueError("every box that meets the constraints holds a forbidden (-inf) cell")
-    if max_size is None and area is None and match.score > 0 and quality.looks_like_a_heatmap():
+    if size is max_size is area is None and match.score > 0 and quality.looks_like_a_heatmap():
         warnings.warn(
             "the map has no negative values, so a larger box never scores less; "
             "heatmap_boxes subtracts a baseline first",
@@ -68,9 +72,10 @@ def best_boxes(
     *,
     min_score: float | None = None,
     max_overlap: float = 0.0,
+    size: Pair | None = None,
     min_size: Pair | None = None,
     max_size: Pair | None = None,
-    aspect: Pair | None = None,
+    aspect: Aspect | None = None,
     area: Pair | None = None,
     bound: Literal["auto", "textbook"] = "auto",
     max_evaluations: float | None = None,
@@ -104,7 +109,7 @@ def best_boxes(
         raise ValueError(f"k must be a whole number of boxes, but got {k}")
     if not 0 <= max_overlap < 1:
         raise ValueError(f"max_overlap must be at least 0 and below 1, but got {max_overlap}")
-    limits = limits_for(quality.size, min_size, max_size, aspect, area)
+    limits = limits_for(quality.size, min_size, max_size, aspect, area, size)
     space = BoxSpace(quality.size, limits, max_overlap=float(max_overlap))
     outcomes = _outcomes(quality, bound, space, _budget(max_evaluations, max_seconds), floor)
     matches: list[Match] = []

@@ -37,12 +37,19 @@ def test_boxes_and_overlay_in_an_upright_photograph(cam, tmp_path, capsys):
 
 def test_a_stack_gives_a_line_for_each_map(cam, capsys):
     np.save("stack.npy", np.stack([cam, 0 * cam])[:, None])
-    assert main(["box", "stack.npy", "--json", "--min-size", "7x6", "--max-size", "7,6"]) == 0
+    assert main(["box", "stack.npy", "--json", "--size", "7x6"]) == 0
     out, err = capsys.readouterr()
     first, second = map(json.loads, out.splitlines())
     assert [box["box"] for box in first["boxes"]] == [[6, 1, 13, 7]]
     assert (second["index"], second["boxes"]) == (1, [])
     assert "constant" in err
+
+
+@pytest.mark.parametrize("aspect", ["16:9", "16/9", "1.778", "7:4,9:5"])
+def test_an_aspect_as_people_write_it(cam, aspect, capsys):
+    assert main(["box", "cam.npy", "--json", "--aspect", aspect, "--min-size", "1,4"]) == 0
+    x0, y0, x1, y1 = json.loads(capsys.readouterr().out)["boxes"][0]["box"]
+    assert (x1 - x0, y1 - y0) == (7, 4)
 
 
 def test_a_bad_map_is_named_and_the_rest_are_done(cam, capsys):

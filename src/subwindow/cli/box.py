@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from subwindow._util.files import refuse_overwrite
-from subwindow.cli.options import Flag
+from subwindow.cli.options import Flag, numbers
 from subwindow.cli.output import BoxPrinter
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ def box(
     image_size: str | None = None,
     crop: str | None = None,
     baseline: float | None = None,
+    size: str | None = None,
     min_size: str | None = None,
     max_size: str | None = None,
     aspect: str | None = None,
@@ -38,7 +39,8 @@ def box(
     ```
     subwindow box anomaly.tif -k 3 --json
     subwindow box cam.npy --image photo.jpg --crop 0.875 --overlay boxes.png
-    subwindow box saliency.png -k 1 --min-size 200,200 --max-size 200,200
+    subwindow box saliency.png -k 1 --size 200x200
+    subwindow box saliency.png -k 1 --aspect 16:9
     ```
 
     Parameters
@@ -57,12 +59,14 @@ def box(
         What the network saw: a central square as a share of the shorter side, or X0,Y0,X1,Y1.
     baseline
         Subtracted from every value. By default a little above the background, or 0 if signed.
+    size
+        WIDTH,HEIGHT of every box.
     min_size
         WIDTH,HEIGHT of the smallest box allowed.
     max_size
         WIDTH,HEIGHT of the largest box allowed.
     aspect
-        LOW,HIGH limits on width / height.
+        Width / height: one shape to the nearest pixel, as 16:9 or 1.5, or the limits LOW,HIGH.
     area
         LOW,HIGH limits on the area.
     overlay
@@ -72,9 +76,15 @@ def box(
     """
     from subwindow.heatmaps.batch import boxes_in_files
 
-    pairs = {"min_size": min_size, "max_size": max_size, "aspect": aspect, "area": area}
-    given = {"image_size": image_size, "crop": crop, **pairs}
-    options: dict[str, Any] = {name: _numbers(name, text) for name, text in given.items()}
+    limits = {
+        "size": size,
+        "min_size": min_size,
+        "max_size": max_size,
+        "aspect": aspect,
+        "area": area,
+    }
+    given = {"image_size": image_size, "crop": crop, **limits}
+    options: dict[str, Any] = {name: numbers(name, text) for name, text in given.items()}
     if image:
         from subwindow import images
 
@@ -96,8 +106,8 @@ def box(
             from subwindow.report.overlay import draw_overlay
             from subwindow.report.pictures import save_picture
 
-            size, seen = options["image_size"], options["crop"]
-            save_picture(draw_overlay(result.values, result.boxes, image, size, seen), overlay)
+            extent, seen = options["image_size"], options["crop"]
+            save_picture(draw_overlay(result.values, result.boxes, image, extent, seen), overlay)
     return status
 
 
@@ -108,13 +118,3 @@ def _print(result: "MapResult", printer: BoxPrinter, as_json: bool) -> None:
     boxes, scores = [match.box for match in found], [match.score for match in found]
     extra = {"baseline": found.baseline} | ({} if result.place is None else {"index": result.place})
     printer.print(result.path if as_json else result.name, boxes, scores, None, **extra)
-
-
-def _numbers(name: str, text: str | None) -> tuple[float, ...] | None:
-    if text is None:
-        return None
-    try:
-        return tuple(map(float, text.replace("x", ",").split(",")))
-    except ValueError:
-        option = f"--{name.replace('_', '-')}"
-        raise ValueError(f"{option} takes numbers with commas between, but got {text!r}") from None

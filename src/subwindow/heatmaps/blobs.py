@@ -128,7 +128,7 @@ def _nearest_size(limits: Limits, size: Size) -> Size:
 
 def signed_boxes(scores: Map, k: int, constraints: Constraints) -> list[Match]:
     """The best disjoint boxes, each centred where positions tie. Marks them with ``-inf``."""
-    if not constraints["min_size"]:
+    if not (constraints["min_size"] or constraints["size"]):
         return best_boxes(scores, k, **constraints)
     matches: list[Match] = []
     while len(matches) < k:

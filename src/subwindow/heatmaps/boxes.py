@@ -16,7 +16,7 @@ from subwindow.heatmaps.resize import Map, interpolated
 from subwindow.quality.maps import as_array, as_map, check_size, reject_non_finite
 from subwindow.search.boxset import Box, Size
 from subwindow.search.budget import Match
-from subwindow.search.limits import Pair
+from subwindow.search.limits import Aspect, Pair
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +41,10 @@ def heatmap_boxes(
     image_size: Size | None = None,
     crop: Crop | None = None,
     baseline: float | None = None,
+    size: Pair | None = None,
     min_size: Pair | None = None,
     max_size: Pair | None = None,
-    aspect: Pair | None = None,
+    aspect: Aspect | None = None,
     area: Pair | None = None,
 ) -> HeatmapBoxes | list[HeatmapBoxes]:
     """Find a box for each blob of a class-activation, saliency or anomaly map.
@@ -63,7 +64,7 @@ def heatmap_boxes(
     baseline : float, optional
         A box scores the sum of its values less this. By default it is a little above the
         background, or 0 for a signed map, whose boxes are those of `best_boxes`.
-    min_size, max_size, aspect, area
+    size, min_size, max_size, aspect, area
         As for `best_box`.
 
     Returns
@@ -85,7 +86,13 @@ def heatmap_boxes(
     if crop is not None and image_size is None:
         raise ValueError("a crop needs the size of the photograph from which it was taken")
     region = None if image_size is None else seen_region(image_size, crop)
-    given = {"min_size": min_size, "max_size": max_size, "aspect": aspect, "area": area}
+    given = {
+        "size": size,
+        "min_size": min_size,
+        "max_size": max_size,
+        "aspect": aspect,
+        "area": area,
+    }
     constraints = {
         name: pair if pair is None else np.ravel(pair).tolist() for name, pair in given.items()
     }

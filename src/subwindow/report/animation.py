@@ -13,7 +13,7 @@ from subwindow.quality.base import BaseQuality
 from subwindow.quality.sum import Sum, as_quality
 from subwindow.report.pictures import RED, draw_boxes, draw_map, marked
 from subwindow.search.boxset import Box
-from subwindow.search.limits import Pair, limits_for
+from subwindow.search.limits import limits_for
 from subwindow.search.loop import BranchAndBound
 from subwindow.search.space import BoxSpace
 
@@ -24,7 +24,7 @@ FRAME_MILLISECONDS, PAUSE_MILLISECONDS = 160, 2500
 
 
 def animate_search(
-    quality: Any, path: PathLike, image: ImageLike | None = None, **constraints: Pair | None
+    quality: Any, path: PathLike, image: ImageLike | None = None, **constraints: Any
 ) -> None:
     """Write a GIF in which the largest and the smallest box of the leading set close in.
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from subwindow._util.jit import jitable
 from subwindow.search.boxset import Range, Size
 
 Pair = tuple[float, float]
+Aspect = Pair | float  # a range, or one shape to the nearest pixel
 
 
 class Limits(NamedTuple):
@@ -24,6 +26,7 @@ class Limits(NamedTuple):
     narrow_height: int
     wide_width: int
     wide_height: int
+    aspect_slack: int  # by which the cross products of a size and those two may be out of order
     min_area: int
     max_area: int
 
@@ -40,6 +43,7 @@ def transposed(limits: Limits) -> Limits:
         narrow_height=limits.wide_width,
         wide_width=limits.narrow_height,
         wide_height=limits.narrow_width,
+        aspect_slack=limits.aspect_slack,
         min_area=limits.min_area,
         max_area=limits.max_area,
     )
@@ -57,6 +61,7 @@ def of_any_width(limits: Limits, width: int) -> Limits:
         narrow_height=1,
         wide_width=width,
         wide_height=1,
+        aspect_slack=0,
         min_area=0,
         max_area=width * limits.max_height,
     )
@@ -68,9 +73,9 @@ def allowed_widths(limits: Limits, heights: Range) -> Range:
     low, high = max(heights[0], limits.min_height), min(heights[1], limits.max_height)
     if low > high:
         return 1, 0
-    by_aspect = -(-low * limits.narrow_width // limits.narrow_height)
+    by_aspect = -((limits.aspect_slack - low * limits.narrow_width) // limits.narrow_height)
     least = max(limits.min_width, by_aspect, -(-limits.min_area // high))
-    by_aspect = high * limits.wide_width // limits.wide_height
+    by_aspect = (high * limits.wide_width + limits.aspect_slack) // limits.wide_height
     return least, min(limits.max_width, by_aspect, limits.max_area // low)
 
 
@@ -89,21 +94,23 @@ def least_area(limits: Limits) -> int:
 
 
 def limits_for(
-    size: Size,
+    map_size: Size,
     min_size: Pair | None = None,
     max_size: Pair | None = None,
-    aspect: Pair | None = None,
+    aspect: Aspect | None = None,
     area: Pair | None = None,
+    size: Pair | None = None,
 ) -> Limits:
     """Check a user's constraints against a map of this size, of which some box must meet them."""
-    if min_size is max_size is aspect is area is None:
-        return _limits(size, None, None, None, None)
+    if min_size is max_size is aspect is area is size is None:
+        return _limits(map_size)
     return _limits(
-        size,
+        map_size,
         _pair("min_size", min_size),
         _pair("max_size", max_size),
-        _pair("aspect", aspect),
+        _aspect(aspect),
         _pair("area", area),
+        _pair("size", size),
     )
 
 
@@ -116,39 +123,79 @@ def _pair(name: str, value: Any) -> Pair | None:
         first = second = math.nan
     if not (first >= 0 and second >= 0):
         form = "(width, height)" if name.endswith("size") else "(low, high)"
+        form += ", or one such as 16 / 9" if name == "aspect" else ""
         raise ValueError(f"{name} must be two non-negative numbers {form}, but got {value!r}")
     return first, second
 
 
+def _aspect(value: Any) -> Aspect | None:
+    try:
+        ratio = float(np.asarray(value).item()) if value is not None else None
+    except (TypeError, ValueError):
+        return _pair("aspect", value)
+    if ratio is not None and not 0 < ratio < math.inf:
+        raise ValueError(f"aspect must be positive and finite, but got {ratio:g}")
+    return ratio
+
+
 @lru_cache(maxsize=256)
 def _limits(
-    size: Size, min_size: Pair | None, max_size: Pair | None, aspect: Pair | None, area: Pair | None
+    map_size: Size,
+    min_size: Pair | None = None,
+    max_size: Pair | None = None,
+    aspect: Aspect | None = None,
+    area: Pair | None = None,
+    size: Pair | None = None,
 ) -> Limits:
-    width, height = size
+    width, height = map_size
     the_map = f"the {width}×{height} map"
-    if min_size and (min_size[0] > width or min_size[1] > height):
-        too = "wider" if min_size[0] > width else "taller"
-        raise ValueError(f"min_size {_show(min_size)} is {too} than {the_map}")
-    least, most = min_size or (1, 1), max_size or size
+    if size and (min_size or max_size):
+        raise ValueError("size fixes the width and the height, so leave out min_size and max_size")
+    least, most = size or min_size or (1, 1), size or max_size or map_size
+    if least[0] > width or least[1] > height:
+        name, too = "size" if size else "min_size", "wider" if least[0] > width else "taller"
+        raise ValueError(f"{name} {_show(least)} is {too} than {the_map}")
     areas = area or (1, math.inf)
-    narrow, wide = _aspect_fractions(aspect, size) if aspect else ((1, height), (width, 1))
     limits = Limits(
-        min_width=max(1, math.ceil(least[0])),
-        min_height=max(1, math.ceil(least[1])),
-        max_width=int(min(most[0], width)),
-        max_height=int(min(most[1], height)),
-        narrow_width=narrow[0],
-        narrow_height=narrow[1],
-        wide_width=wide[0],
-        wide_height=wide[1],
+        max(1, math.ceil(least[0])),
+        max(1, math.ceil(least[1])),
+        int(min(most[0], width)),
+        int(min(most[1], height)),
+        *_aspect_limits(aspect, map_size),
         min_area=math.ceil(min(areas[0], width * height + 1)),
         max_area=int(min(areas[1], width * height)),
     )
     if not any(allowed_sizes(limits)):
-        given = {"min_size": min_size, "max_size": max_size, "aspect": aspect, "area": area}
-        named = " and ".join(f"{name} {_show(pair)}" for name, pair in given.items() if pair)
-        raise ValueError(f"no box in {the_map} meets {named}")
+        names = "size", "min_size", "max_size", "aspect", "area"
+        given = zip(names, (size, min_size, max_size, aspect, area), strict=True)
+        named = " and ".join(f"{name} {_show(value)}" for name, value in given if value)
+        raise ValueError(f"no box in {the_map} meets {named}{_advice(aspect, limits, map_size)}")
     return limits
+
+
+def _advice(aspect: Aspect | None, limits: Limits, map_size: Size) -> str:
+    """Suggest one number for a range of aspects, if that admits a box."""
+    if not isinstance(aspect, tuple) or not 0 < min(aspect) <= max(aspect) < math.inf:
+        return ""
+    low, high = aspect
+    ratio = float(f"{low / high if low > high else (low + high) / 2:.4g}")  # (16, 9) means 16:9
+    one_shape = Limits(*limits[:4], *_aspect_limits(ratio, map_size), *limits[-2:])
+    advice = f"; give the aspect as one number, {ratio:g}, for that shape to the nearest pixel"
+    return advice if any(allowed_sizes(one_shape)) else ""
+
+
+def _aspect_limits(aspect: Aspect | None, size: Size) -> tuple[int, int, int, int, int]:
+    """The narrowest size, the widest, and the slack."""
+    if aspect is None:
+        return 1, size[1], size[0], 1, 0
+    if isinstance(aspect, tuple):
+        narrow, wide = _aspect_fractions(aspect, size)
+        return *narrow, *wide, 0
+    # The longer side is within half a pixel of the shorter one times the ratio.
+    ratio = Fraction(min(max(aspect, 1 / aspect), max(size) + 1)).limit_denominator(10**6)
+    longer, shorter = ratio.as_integer_ratio()
+    shape = (longer, shorter) if aspect >= 1 else (shorter, longer)
+    return *shape, *shape, shorter // 2
 
 
 def _aspect_fractions(aspect: Pair, size: Size) -> tuple[Size, Size]:
@@ -165,5 +212,5 @@ def _aspect_fractions(aspect: Pair, size: Size) -> tuple[Size, Size]:
     return (int(narrow[i]), int(heights[i])), (int(wide[j]), int(heights[j]))
 
 
-def _show(pair: Pair) -> str:
-    return f"({pair[0]:.10g}, {pair[1]:.10g})"
+def _show(value: Aspect) -> str:
+    return f"({value[0]:.10g}, {value[1]:.10g})" if isinstance(value, tuple) else f"{value:.10g}"
