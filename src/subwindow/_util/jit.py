@@ -10,13 +10,41 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+
+class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
+    """Code that only kernels call. It is optimised and assembled with them, not also on its own."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # keeps the copy that callers link
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 # Counting references would cost more than most bounds do. Without it, code cannot allocate.
-JITABLE = {"_nrt": False, "error_model": "numpy"}
+_LEAN: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+JITABLE = _LEAN | {"pipeline_class": _HelperCompiler}
 
 
 def kernel(function: F) -> F:
@@ -30,7 +58,7 @@ def kernel(function: F) -> F:
 
 def lean_kernel(function: F) -> F:
     """As `kernel`, for one that allocates nothing and so need not count references."""
-    return _compile(function, JITABLE)
+    return _compile(function, _LEAN)
 
 
 def _compile(function: F, options: dict[str, Any]) -> F:
