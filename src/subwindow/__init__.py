@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from subwindow.boxes import Detections as Detections
     from subwindow.collection.batch import detect_images as detect_images
     from subwindow.collection.counting import count_objects as count_objects
+    from subwindow.collection.objects import measure_objects as measure_objects
     from subwindow.collection.results import ImageResult as ImageResult
     from subwindow.datasets import read_dataset as read_dataset
     from subwindow.detector import Detector as Detector
@@ -85,6 +86,7 @@ _HOMES = {
     "exhaustive": "baselines",
     "gradient_ascent": "baselines",
     "heatmap_boxes": "heatmaps",
+    "measure_objects": "collection.objects",
     "pyramid_counts": "quality.pyramid",
     "read_dataset": "datasets",
     "read_image": "images",

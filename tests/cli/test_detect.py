@@ -41,12 +41,13 @@ def test_json_keeps_the_order_and_goes_on_past_an_unreadable_file(run):
 
 @pytest.mark.parametrize(("threshold", "count"), [(0.5, 2), (0.9, 0)])
 def test_every_output_at_once_also_without_detections(run, threshold, count):
-    options = "--counts c.csv --coco c.json --yolo labels --pictures boxed"
+    options = "--counts c.csv --coco c.json --yolo labels --pictures boxed --objects o.csv"
     assert run(f"photos {options} --min-confidence {threshold}")[:2] == (0, "")
     assert Path("c.csv").read_text().splitlines()[:2] == [
         "path,time,'=1+1,status",
         f"a b/two.png,,{count},ok",
     ]
+    assert len(Path("o.csv").read_text().splitlines()) == 1 + count
     assert len(json.loads(Path("c.json").read_text())) == count
     assert len(Path("labels/a b/two.txt").read_text().splitlines()) == count
     assert Path("labels/none.txt").read_text() == ""
@@ -74,6 +75,10 @@ def test_earlier_pictures_are_replaced_and_are_not_taken_for_images(run):
         "--yolo model",
         "--counts c.csv --pictures model/boxed",
         "--coco-ids model",
+        "--objects mine/none.txt",
+        "--objects both --counts both",
+        "--pixel-size 2um",
+        "--objects o.csv --pixel-size 2",
         "gone.jpg --counts c.csv",
         "--min-confidence 50 --yolo labels",
     ],

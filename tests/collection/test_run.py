@@ -12,6 +12,7 @@ from PIL import Image
 from subwindow import read_image
 from subwindow.collection.coco import CocoResults
 from subwindow.collection.counting import CountsTable
+from subwindow.collection.objects import ObjectsTable
 from subwindow.collection.pictures import PictureFolder
 from subwindow.collection.run import write_outputs
 from subwindow.collection.yolo import YoloLabels
@@ -21,11 +22,12 @@ from tests.photographs import SquareFinder, Watched, write_squares
 CLASSES = SquareFinder.classes
 OUTPUTS = {
     "counts": CountsTable(Path("out/c.csv"), CLASSES),
+    "objects": ObjectsTable(Path("out/o.csv")),
     "coco": CocoResults(Path("out/r.json"), CLASSES),
     "yolo": YoloLabels(Path("out/y"), CLASSES),
     "pictures": PictureFolder(Path("out/p"), partial(detections_jpeg, CLASSES)),
 }
-MIXES = [" ".join(mix) for n in range(1, 5) for mix in itertools.combinations(OUTPUTS, n)]
+MIXES = [" ".join(mix) for n in range(1, 6) for mix in itertools.combinations(OUTPUTS, n)]
 ALL = MIXES[-1]
 
 
@@ -147,7 +149,7 @@ def test_a_picture_that_cannot_be_written_is_named_and_the_rest_are_done(caplog)
     assert all(name in caplog.text for name in ("wide.png", "nnn.png.jpg", "2.png.jpg"))
 
 
-@pytest.mark.parametrize("name", ["1.png.jpg", "2.txt", "c.csv", "r.json"])
+@pytest.mark.parametrize("name", ["1.png.jpg", "2.txt", "c.csv", "o.csv", "r.json"])
 def test_a_full_disk_names_the_file_and_the_run_resumes(monkeypatch, name):
     def fill(draft, target):
         if target.name == name:
@@ -159,7 +161,7 @@ def test_a_full_disk_names_the_file_and_the_run_resumes(monkeypatch, name):
         with pytest.raises(OSError, match=f"^cannot write out/.*{name}: No space left"):
             run(ALL)
     assert jobs_to_finish(ALL) < 5
-    assert len(written()) == 13
+    assert len(written()) == 14
 
 
 class DeepFinder(SquareFinder):

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from subwindow._util.listing import file_identity, list_folder, log_unreadable, real_path
 
@@ -45,10 +46,13 @@ def write_bytes(path: PathLike, content: bytes) -> None:
 
 
 @contextmanager
-def appending(path: PathLike) -> Iterator[Callable[[str], None]]:
+def appending(
+    path: PathLike, copy: Callable[[IO[bytes], IO[bytes]], None] = shutil.copyfileobj
+) -> Iterator[Callable[[str], None]]:
     """Yield a function that adds UTF-8 text. All of it replaces `path` when the block completes.
 
-    Until then the text is in a file without a name, of which a killed run leaves nothing.
+    Until then the text is in a file without a name, of which a killed run leaves nothing. `copy`
+    takes it from there to the final file, and may revise it.
     """
 
     def append(text: str) -> None:
@@ -61,7 +65,7 @@ def appending(path: PathLike) -> Iterator[Callable[[str], None]]:
         yield append
         with replacing(path) as draft, draft.open("wb") as file:
             spool.seek(0)
-            shutil.copyfileobj(spool, file)
+            copy(spool, file)
     finally:
         with suppress(OSError):  # Closing would try the failed write again.
             spool.close()

@@ -16,6 +16,8 @@ def detect(
     json: Flag = False,
     pictures: Path | None = None,
     counts: Path | None = None,
+    objects: Path | None = None,
+    pixel_size: str | None = None,
     coco: Path | None = None,
     coco_ids: Path | None = None,
     yolo: Path | None = None,
@@ -30,7 +32,7 @@ def detect(
     ```
     subwindow detect raccoon.safetensors photo.jpg
     subwindow detect raccoon.safetensors photos/ --pictures boxed/
-    subwindow detect cells.safetensors slides/ --counts counts.csv
+    subwindow detect cells.safetensors slides/ --counts counts.csv --objects cells.csv
     ```
 
     Parameters
@@ -47,6 +49,10 @@ def detect(
         Draw the boxes on copies of the images, in this folder.
     counts
         Write this CSV file of counts per image, in place of the table.
+    objects
+        Write this CSV file with the box and size of each object, in place of the table.
+    pixel_size
+        Such as 0.65um, 2mm or 600dpi, for the sizes of objects; by default each file's own.
     coco
         Write this file of COCO results.
     coco_ids
@@ -61,25 +67,35 @@ def detect(
     from subwindow._util.cluster import connect
     from subwindow.collection.coco import CocoResults
     from subwindow.collection.counting import CountsTable
+    from subwindow.collection.objects import ObjectsTable
     from subwindow.collection.pictures import PictureFolder
     from subwindow.collection.results import ImageResult
     from subwindow.collection.run import write_outputs
     from subwindow.collection.yolo import YoloLabels
     from subwindow.detector import Detector
+    from subwindow.images.pixel_size import PixelSize
     from subwindow.report.pictures import detections_jpeg
 
     if coco_ids and not coco:
         raise ValueError("--coco-ids gives the ids for --coco; add --coco FILE")
+    if pixel_size and not objects:
+        raise ValueError("--pixel-size gives the scale for --objects; add --objects FILE")
+    size = None if pixel_size is None else PixelSize.parse(pixel_size)
     detector, printer = Detector.load(model), BoxPrinter(json)
     outputs = [
         pictures and PictureFolder(pictures, partial(detections_jpeg, detector.classes)),
         yolo and YoloLabels(yolo, detector.classes, overwrite),
         coco and CocoResults(coco, detector.classes, coco_ids, overwrite),
+        objects and ObjectsTable(objects, size, overwrite),
         counts and CountsTable(counts, detector.classes, overwrite),
     ]
 
     def show(result: ImageResult) -> None:
-        if result.path and (found := result.found) is not None and (json or not counts):
+        if (
+            result.path
+            and (found := result.found) is not None
+            and (json or not (counts or objects))
+        ):
             printer.print(result.path, found.xyxy, found.confidence, found.label)
 
     with connect(scheduler) as executor:

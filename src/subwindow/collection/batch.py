@@ -16,7 +16,7 @@ from subwindow._util.journal import Journal
 from subwindow._util.parallel import log_skipped, map_files, ordered_map
 from subwindow._util.threads import usable_cores
 from subwindow.boxes import Detections, check_confidence
-from subwindow.collection.results import ImageResult, ResultJournal
+from subwindow.collection.results import RECORD_VERSION, ImageResult, ResultJournal
 from subwindow.images import ImageLike, IntensityRangeError, LoadedImage, find_images, load_image
 from subwindow.images.pixels import snapshot
 
@@ -81,7 +81,9 @@ class Batch:
         self, journal: Journal, picture_path: Callable[[Path], Path] | None = None
     ) -> ResultJournal:
         """The journal's results, if they are of this model and threshold."""
-        journal.start(f"{self.detector.fingerprint} {self.min_confidence}".encode())
+        journal.start(
+            f"{RECORD_VERSION} {self.detector.fingerprint} {self.min_confidence}".encode()
+        )
         return ResultJournal(journal, picture_path)
 
     def of_files(
@@ -107,7 +109,7 @@ class Batch:
     def _of_image(self, image: LoadedImage | ValueError) -> ImageResult:
         if isinstance(image, ValueError):
             return ImageResult(status="unreadable", problem=str(image))
-        result = ImageResult(size=image.size, taken=image.taken)
+        result = ImageResult(size=image.size, taken=image.taken, pixel_size=image.pixel_size)
         try:
             found = self.detector.detect(image, min_confidence=self.min_confidence)
         except IntensityRangeError as error:

@@ -1,6 +1,5 @@
 """Counting the objects in every image of a collection, into a CSV file."""
 
-import csv
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,18 +7,16 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-from subwindow._util.files import PathLike, appending
+from subwindow._util.files import PathLike
 from subwindow.collection.output import Output, Write
 from subwindow.collection.results import ImageResult
 from subwindow.collection.run import write_outputs
+from subwindow.collection.tables import class_cell, path_cell, refuse_other_table, writing_rows
 
 if TYPE_CHECKING:
     from subwindow.detector import Detector
-
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 log = logging.getLogger(__name__)
 
@@ -62,10 +59,8 @@ class CountsTable(Output):
     title = "the counts"
 
     def check(self, names: Sequence[PurePath]) -> None:
-        if not self.overwrite and self.path.is_file() and not _holds_counts(self.path):
-            raise FileExistsError(
-                f"{self.path} is not a table of counts; choose another name for it"
-            )
+        if not self.overwrite:
+            refuse_other_table(self.path, "counts", rb"path,time,.*,status")
 
     @contextmanager
     def writing(self) -> Iterator[Write]:
@@ -75,26 +70,13 @@ class CountsTable(Output):
         def write(name: PurePath, result: ImageResult) -> None:
             counts = Counter([] if result.found is None else result.found.label.tolist())
             cells = [counts[each] if result.status == "ok" else "" for each in self.classes]
-            table.writerow([_as_text(name.as_posix(), "./"), result.taken, *cells, result.status])
+            add_row([path_cell(name), result.taken, *cells, result.status])
             totals.update(counts)
             statuses[result.status] += 1
 
-        with appending(self.path) as append:
-            table = csv.writer(SimpleNamespace(write=append))
-            table.writerow(["path", "time", *(_as_text(c, "'") for c in self.classes), "status"])
+        columns = ["path", "time", *map(class_cell, self.classes), "status"]
+        with writing_rows(self.path, lambda: columns) as add_row:
             yield write
         found = ", ".join(f"{totals[name]} {name}" for name in self.classes)
         failed = "".join(f"; {n} {status}" for status, n in statuses.items() if status != "ok")
         log.info("%s lists %d images, with %s%s", self.path, statuses.total(), found, failed)
-
-
-def _as_text(cell: str, guard: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula."""
-    return guard + cell if cell.startswith(FORMULA_STARTS) else cell
-
-
-def _holds_counts(path: Path) -> bool:
-    """Whether a file is empty or has our columns, and none that its owner added after them."""
-    with path.open("rb") as file:
-        header = file.readline(2**16).rstrip()
-    return not header or (header.startswith(b"path,time,") and header.endswith(b",status"))

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
+from subwindow.images.pixel_size import PixelSize
+
 Pixels = NDArray[Any]
 
 
@@ -30,6 +32,8 @@ class LoadedImage:
         In a file whose zero is white, the value that is black.
     name : str
         What messages call the image.
+    pixel_size : PixelSize or None
+        How large a pixel of the upright, whole file is in the world, if the file states that.
     """
 
     pixels: Pixels
@@ -39,6 +43,7 @@ class LoadedImage:
     has_alpha: bool = False
     black: float | None = None
     name: str = "the image"
+    pixel_size: PixelSize | None = None
 
 
 class Reader(Protocol):

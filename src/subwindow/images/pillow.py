@@ -7,6 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from subwindow.images.loaded import LoadedImage, Pixels, exif_time
+from subwindow.images.pixel_size import from_dpi
 
 FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "WEBP", "AVIF")
 
@@ -28,8 +29,15 @@ class PillowReader:
     def load(self) -> LoadedImage:
         """Decode the pixels, as they are stored."""
         taken, pixels = self._time_taken(), np.atleast_3d(self._decode())
-        comment = self._picture.info.get("comment")
-        return LoadedImage(pixels[None], self.size, taken, comment, pixels.shape[2] in (2, 4))
+        info = self._picture.info
+        return LoadedImage(
+            pixels[None],
+            self.size,
+            taken,
+            info.get("comment"),
+            has_alpha=pixels.shape[2] in (2, 4),
+            pixel_size=from_dpi(*info.get("dpi", (0, 0))),
+        )
 
     def _time_taken(self) -> datetime | None:
         try:

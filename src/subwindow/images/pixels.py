@@ -132,7 +132,8 @@ def _load_upright(reader: Reader) -> LoadedImage:
     stored = reader.load()
     swapped, down, across = _turn(reader)
     pixels = (stored.pixels.swapaxes(1, 2) if swapped else stored.pixels)[:, ::down, ::across]
-    return replace(stored, pixels=pixels, size=_upright_size(reader))
+    pixel_size = stored.pixel_size.turned() if swapped and stored.pixel_size else stored.pixel_size
+    return replace(stored, pixels=pixels, size=_upright_size(reader), pixel_size=pixel_size)
 
 
 def _upright_size(reader: Reader) -> tuple[int, int]:

@@ -15,6 +15,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffFi
 
 from subwindow.images.channels import has_channels_last, looks_like_alpha
 from subwindow.images.loaded import LoadedImage, Pixels, exif_time
+from subwindow.images.tiff_scale import pixel_size_of
 
 MAX_VALUES = 600_000_000  # in all planes and channels: the largest image, as RGBA
 
@@ -95,6 +96,7 @@ class TiffReader:
             self._time_taken(),
             has_alpha=may_be_alpha and looks_like_alpha(stored[..., -1]),
             black=_top(pixels, page) if page.photometric == PHOTOMETRIC.MINISWHITE else None,
+            pixel_size=pixel_size_of(page),
         )
 
     def _in_rgb(self, stored: Pixels) -> Pixels:
