@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from subwindow.locate import UnprovenWarning as UnprovenWarning
     from subwindow.locate import best_box as best_box
     from subwindow.locate import best_boxes as best_boxes
+    from subwindow.locate import best_cuboid as best_cuboid
+    from subwindow.locate import best_cuboids as best_cuboids
     from subwindow.quality.check import check_bound as check_bound
     from subwindow.quality.custom import Quality as Quality
     from subwindow.quality.histogram import ChiSquare as ChiSquare
@@ -75,6 +77,8 @@ _HOMES = {
     "average_precision": "evaluation.metrics",
     "best_box": "locate",
     "best_boxes": "locate",
+    "best_cuboid": "locate",
+    "best_cuboids": "locate",
     "check_bound": "quality.check",
     "connect": "_util.cluster",
     "contact_sheet": "report.sheet",

@@ -1,10 +1,12 @@
-"""The best box, and the best boxes."""
+"""The best box and the best boxes, of a map and of a volume."""
 
 import math
 import warnings
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from subwindow.cuboids.results import best_outcomes
+from subwindow.cuboids.volume import Triple, as_volume
 from subwindow.quality.base import BaseQuality
 from subwindow.quality.sum import as_quality
 from subwindow.search.budget import Budget, Match, Outcome
@@ -101,20 +103,93 @@ def best_boxes(
     """
     quality = as_quality(quality)
     floor = float(quality.min_score if min_score is None else min_score)
+    _check_count(k, floor)
+    if not 0 <= max_overlap < 1:
+        raise ValueError(f"max_overlap must be at least 0 and below 1, but got {max_overlap}")
+    limits = limits_for(quality.size, min_size, max_size, aspect, area, size)
+    space = BoxSpace(quality.size, limits, max_overlap=float(max_overlap))
+    outcomes = _outcomes(quality, bound, space, _budget(max_evaluations, max_seconds), floor)
+    return _matches(outcomes, k, floor)
+
+
+def best_cuboid(
+    volume: Any,
+    *,
+    size: Triple | None = None,
+    min_size: Triple | None = None,
+    max_size: Triple | None = None,
+    max_evaluations: float | None = None,
+    max_seconds: float | None = None,
+) -> Match:
+    """Find the non-empty cuboid ``(x0, y0, z0, x1, y1, z1)`` with the largest sum.
+
+    Parameters
+    ----------
+    volume : 3-D array-like
+        Indexed ``[z, y, x]``. No cuboid may hold a voxel of ``-inf``, or a masked one.
+    size, min_size, max_size : (width, height, depth), optional
+    max_evaluations, max_seconds : number, optional
+        As for `best_box`. An evaluation is one search of a sum of slices.
+
+    Examples
+    --------
+    >>> best_cuboid([[[1, -9], [2, -9]], [[3, -9], [-1, 1]], [[-4, 1], [0, 1]]]).box
+    (0, 0, 0, 1, 2, 2)
+    """
+    voxels, budget = as_volume(volume), _budget(max_evaluations, max_seconds)
+    match = _match(next(best_outcomes(voxels, size, min_size, max_size, budget, -math.inf)))
+    if match is None:
+        raise ValueError("every cuboid that meets the constraints holds a forbidden (-inf) voxel")
+    if size is max_size is None and match.score > 0 and voxels.min() >= 0:
+        warnings.warn(
+            "the volume has no negative values, so a larger cuboid never scores less; "
+            "subtract a baseline first",
+            stacklevel=2,
+        )
+    return match
+
+
+def best_cuboids(
+    volume: Any,
+    k: int | None = None,
+    *,
+    min_score: float | None = None,
+    size: Triple | None = None,
+    min_size: Triple | None = None,
+    max_size: Triple | None = None,
+    max_evaluations: float | None = None,
+    max_seconds: float | None = None,
+) -> list[Match]:
+    """Find the best cuboid, then the best that is disjoint from it, and so on.
+
+    The other parameters are those of `best_cuboid`. Each cuboid has the whole budget.
+
+    Parameters
+    ----------
+    k : int, optional
+        The most cuboids to return. Without it, all that score above ``min_score``.
+    min_score : float, optional
+        Cuboids must score above this: by default, 0.
+    """
+    voxels, budget = as_volume(volume), _budget(max_evaluations, max_seconds)
+    floor = float(min_score or 0)
+    _check_count(k, floor)
+    return _matches(best_outcomes(voxels, size, min_size, max_size, budget, floor), k, floor)
+
+
+def _check_count(k: int | None, floor: float) -> None:
     if math.isnan(floor):
         raise ValueError("min_score must be a number, but got nan")
     if k in (None, math.inf) and floor == -math.inf:
         raise ValueError("give k or min_score, or the boxes would fill the whole map")
     if k is not None and not (k >= 0 and (k == math.inf or k == int(k))):
         raise ValueError(f"k must be a whole number of boxes, but got {k}")
-    if not 0 <= max_overlap < 1:
-        raise ValueError(f"max_overlap must be at least 0 and below 1, but got {max_overlap}")
-    limits = limits_for(quality.size, min_size, max_size, aspect, area, size)
-    space = BoxSpace(quality.size, limits, max_overlap=float(max_overlap))
-    outcomes = _outcomes(quality, bound, space, _budget(max_evaluations, max_seconds), floor)
+
+
+def _matches(outcomes: Iterator[Outcome], k: int | None, floor: float) -> list[Match]:
     matches: list[Match] = []
     while k is None or len(matches) < k:
-        match = _match(next(outcomes))
+        match = _match(next(outcomes), stacklevel=4)
         if match is None or match.score <= floor:
             break
         matches.append(match)
@@ -141,10 +216,10 @@ def _outcomes(
     return maximize(space, budget, floor)
 
 
-def _match(outcome: Outcome) -> Match | None:
+def _match(outcome: Outcome, stacklevel: int = 3) -> Match | None:
     box, score, ceiling, evaluations, _, warning = outcome
     gap = ceiling - score if ceiling > score else 0.0
     if gap > 0 and warning:
         message = f"{warning}; a box may score up to {ceiling:.6g}"
-        warnings.warn(message, UnprovenWarning, stacklevel=3)
+        warnings.warn(message, UnprovenWarning, stacklevel=stacklevel)
     return Match(box, score, gap, evaluations) if box else None

@@ -32,6 +32,7 @@ def box(
     aspect: str | None = None,
     area: str | None = None,
     overlay: Annotated[Path | None, Parameter(alias="-o")] = None,
+    volume: Flag = False,
     json: Flag = False,
 ) -> int:
     """Find a box for each blob of a heatmap, or the best boxes of a signed map.
@@ -41,6 +42,7 @@ def box(
     subwindow box cam.npy --image photo.jpg --crop 0.875 --overlay boxes.png
     subwindow box saliency.png -k 1 --size 200x200
     subwindow box saliency.png -k 1 --aspect 16:9
+    subwindow box scan.tif --volume -k 1
     ```
 
     Parameters
@@ -71,6 +73,8 @@ def box(
         LOW,HIGH limits on the area.
     overlay
         Draw the one map and its boxes, over the photograph if given, in this image file.
+    volume
+        Take each file as one volume, and find cuboids. Sizes are then WIDTH,HEIGHT,DEPTH.
     json
         Print a line of JSON for each map, not a table.
     """
@@ -85,6 +89,12 @@ def box(
     }
     given = {"image_size": image_size, "crop": crop, **limits}
     options: dict[str, Any] = {name: numbers(name, text) for name, text in given.items()}
+    if volume:
+        from subwindow.cli.volume import print_cuboids
+
+        return print_cuboids(
+            maps, channels, k, baseline, json, image=image, overlay=overlay, **options
+        )
     if image:
         from subwindow import images
 

@@ -14,8 +14,9 @@ from subwindow.report.text import printable
 class BoxPrinter:
     """Prints each file's boxes as soon as they are known."""
 
-    def __init__(self, as_json: bool = False) -> None:
+    def __init__(self, as_json: bool = False, axes: str = "xy") -> None:
         self._as_json = as_json
+        self._sides = [axis + end for end in "01" for axis in axes]
         self._needs_header = True
 
     def print(
@@ -27,7 +28,8 @@ class BoxPrinter:
         **extra: object,
     ) -> None:
         """Print one file's boxes. `extra` adds keys to its line of JSON."""
-        corners = [[_tidy(side) for side in box] for box in np.reshape(xyxy, (-1, 4)).tolist()]
+        rows = np.reshape(xyxy, (-1, len(self._sides))).tolist()
+        corners = [[_tidy(side) for side in box] for box in rows]
         values = np.ravel(scores).tolist()
         names = None if labels is None else [str(label) for label in labels]
         if self._as_json:
@@ -47,12 +49,12 @@ class BoxPrinter:
             print(*(f"{side:>6}" for side in box), f"{score:>10}  {label}{last}")
 
         if self._needs_header:
-            row(("x0", "y0", "x1", "y1"), "score", "label", "path")
+            row(self._sides, "score", "label", "path")
             self._needs_header = False
         for i, box in enumerate(corners):
             row(map(round, box), _short(scores[i]), names[i] if names else "", path)
         if not corners:
-            row("----", "no box", "-", path)
+            row("-" * len(self._sides), "no box", "-", path)
 
 
 def _short(score: float) -> str:

@@ -1,0 +1,50 @@
+import json
+
+import numpy as np
+import pytest
+import tifffile
+
+from subwindow.cli import main
+
+
+@pytest.fixture
+def scan(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    values = np.random.default_rng(0).integers(100, 120, (12, 20, 30), np.uint16)
+    values[3:8, 4:10, 15:25] += 500
+    np.save("scan.npy", values)
+    return values
+
+
+def test_arrays_and_stacks_give_the_same_cuboid(scan, capsys):
+    tifffile.imwrite("scan.tif", scan)
+    np.save("batch.npy", scan[None, None])
+    np.save("holes.npy", np.where(np.indices(scan.shape).sum(axis=0) % 17, scan, np.nan))
+    np.save("filled.npy", np.where(np.indices(scan.shape)[2] > 2, scan, np.int32(-9999)))
+    files = ["scan.npy", "scan.tif", "batch.npy", "holes.npy", "filled.npy"]
+    assert main(["box", *files, "--volume", "--json"]) == 0
+    lines = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [[box["box"] for box in line["boxes"]] for line in lines] == [
+        [[15, 4, 3, 25, 10, 8]]
+    ] * 5
+
+
+def test_a_table_with_limits_and_a_baseline(scan, capsys):
+    assert main(["box", "scan.npy", "--volume", "--max-size", "10,6,2", "--baseline", "300"]) == 0
+    header, *rows = (line.split() for line in capsys.readouterr().out.splitlines())
+    assert header[:6] == ["x0", "y0", "z0", "x1", "y1", "z1"]
+    assert sum(int(row[5]) - int(row[2]) for row in rows) == 5
+    assert len(rows) >= 3
+
+
+def test_a_bad_file_is_named_and_the_rest_go_on(scan, capsys):
+    np.save("flat.npy", scan[0])
+    assert main(["box", "flat.npy", "scan.npy", "--volume"]) == 1
+    out, err = capsys.readouterr()
+    assert "flat.npy: a volume must be a 3-D array" in err
+    assert "scan.npy" in out
+
+
+def test_options_for_maps_are_refused(scan, capsys):
+    assert main(["box", "scan.npy", "--volume", "--aspect", "1,2"]) != 0
+    assert "--aspect is only for maps" in capsys.readouterr().err
