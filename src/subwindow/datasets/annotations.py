@@ -36,6 +36,8 @@ class Annotation:
     sidecar: bool = False  # the file describes this image alone, and is named after it
     declared: Sequence[str] = ()  # the dataset's class names, in its own order
     split: str | None = None  # where a file of several splits says which
+    complete: bool = True  # every object has a box
+    dismissed: list[Corners] = field(default_factory=list)  # suggestions that were wrong
 
 
 @contextmanager

@@ -20,7 +20,9 @@ def recognises(document: Any) -> bool:
 def read(document: Any, source: Path) -> list[Annotation]:
     size = stated_size(document.get("imageWidth"), document.get("imageHeight"))
     annotation = Annotation(source, str(document.get("imagePath") or ""), [], size, sidecar=True)
-    outlines: dict[tuple[str, bool, object], list[Any]] = {}
+    annotation.complete = is_set((document.get("flags") or {}).get("complete", True))
+    annotation.dismissed = list(map(enclose, document.get("dismissed", ())))
+    outlines: dict[tuple[str, bool, bool, object], list[Any]] = {}
     for index, shape in enumerate(document["shapes"]):
         label, kind = class_name(shape["label"]), shape.get("shape_type") or "polygon"
         if kind in _WITHOUT_AREA or len(shape["points"] or ()) < (1 if kind in _KNOWN else 3):
@@ -29,10 +31,38 @@ def read(document: Any, source: Path) -> list[Annotation]:
         is_part = kind in _PARTS and shape.get("group_id") is not None
         identity = ("group", shape["group_id"]) if is_part else index
         ignored = label == "__ignore__" or is_set(shape.get("difficult"))
-        outlines.setdefault((label, ignored, identity), []).extend(_outline(kind, shape["points"]))
-    for (label, ignored, _), outline in outlines.items():
-        annotation.boxes.append(Box(label, enclose(outline), ignored))
+        key = (label, ignored, is_set(shape.get("iscrowd")), identity)
+        outlines.setdefault(key, []).extend(_outline(kind, shape["points"]))
+    for (label, ignored, crowd, _), outline in outlines.items():
+        annotation.boxes.append(Box(label, enclose(outline), ignored, crowd))
     return [annotation]
+
+
+def as_document(annotation: Annotation) -> dict[str, Any]:
+    """What labelme would save. It shows `complete` as a checkbox, and keeps unknown fields."""
+    width, height = map(int, annotation.stated_size)
+    return {
+        "version": "5.0.0",
+        "flags": {"complete": annotation.complete},
+        "shapes": list(map(_rectangle, annotation.boxes)),
+        "imagePath": annotation.image,
+        "imageData": None,
+        "imageHeight": height,
+        "imageWidth": width,
+        "dismissed": list(map(list, annotation.dismissed)),
+    }
+
+
+def _rectangle(box: Box) -> dict[str, Any]:
+    marks = {"difficult": box.ignored, "iscrowd": box.crowd}
+    return {
+        "label": box.label,
+        "points": [list(box.corners[:2]), list(box.corners[2:])],
+        "group_id": None,
+        "shape_type": "rectangle",
+        "flags": {},
+        **{name: True for name, is_marked in marks.items() if is_marked},
+    }
 
 
 def _outline(kind: str, written: Any) -> list[float]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from subwindow._util.files import PathLike, walk
 from subwindow._util.listing import is_junk
 from subwindow.datasets import splits, table
+from subwindow.datasets.edits import OWN_FOLDERS
 from subwindow.datasets.formats import AnnotationReader
 from subwindow.datasets.lookup import ROLES
 from subwindow.datasets.yolo_config import YAML_SUFFIXES, Config, find_configs
@@ -39,6 +40,8 @@ class Layout:
         The files near it that are in no split.
     images : list of Path
         The images that annotations may mean: those in the folder given, or else the nearest.
+    editable : list of Path
+        The images whose labels from the labelling page count. A single file is read as it stands.
     """
 
     def __init__(self, root: Path, images: PathLike | None) -> None:
@@ -47,13 +50,15 @@ class Layout:
         is_yaml = not root.is_dir() and root.suffix.lower() in YAML_SUFFIXES
         self.is_whole = root.is_dir() or is_yaml
         folder = root if root.is_dir() else root.parent
-        nearby = list(walk(folder)) if self.is_whole else [root]
+        nearby = _foreign(walk(folder), folder) if self.is_whole else [root]
         configs = find_configs(nearby if root.is_dir() else [root])
         self.configs = configs or _configs_above(folder)
         self.reader = AnnotationReader(self.configs)
 
         by_image_sets = splits.from_image_sets(nearby)
         by_yaml = {} if by_image_sets else splits.from_yaml(configs, nearby)
+        for split in by_yaml.values():
+            split.files = _foreign(split.files, folder)
         if by_yaml and not any(split.files for split in by_yaml.values()):
             _report_misleading(by_yaml, is_fatal=is_yaml and images is None)
             by_yaml = {}
@@ -65,7 +70,9 @@ class Layout:
         # A YAML's splits may lie elsewhere, and leave out much that is near it.
         self.files = list(listed) if "train" in by_yaml else list(dict.fromkeys([*nearby, *listed]))
         self.unsplit = [path for path in nearby if path not in listed]
-        self.images = _photographs(walk(Path(images))) if images else self._nearest_images(folder)
+        self.images = photographs(walk(Path(images))) if images else self._nearest_images(folder)
+        near = self.images if images else [*self.images, *photographs(self.unsplit)]
+        self.editable = list(dict.fromkeys(near)) if self.is_whole else []
 
     def report_other_files(self) -> None:
         """Count the files that are neither images nor labels, such as videos."""
@@ -74,10 +81,16 @@ class Layout:
             log.warning(f"passed over: {by_kind(others)}")
 
     def _nearest_images(self, folder: Path) -> list[Path]:
-        found = _photographs(self.files if self.is_whole else walk(folder))
+        found = photographs(self.files if self.is_whole else walk(folder))
         if not found and folder.resolve().name.lower() in ROLES:
-            return _photographs(walk(folder.resolve().parent))
+            return photographs(walk(folder.resolve().parent))
         return found
+
+
+def _foreign(files: Iterable[Path], folder: Path) -> list[Path]:
+    """Without the labelling page's folders, unless one was named, and tables of found objects."""
+    kept = (p for p in files if OWN_FOLDERS.isdisjoint(p.parts[-2:-1]) or p.parent == folder)
+    return [path for path in kept if not table.holds_detections(path)]
 
 
 def _report_misleading(by_yaml: splits.Splits, is_fatal: bool) -> None:
@@ -100,5 +113,6 @@ def _configs_above(folder: Path) -> list[Config]:
     return find_configs(beside) or _configs_above(folder.parent)
 
 
-def _photographs(files: Iterable[Path]) -> list[Path]:
+def photographs(files: Iterable[Path]) -> list[Path]:
+    """The images among some files, without VOC's masks."""
     return [path for path in files if is_image(path) and path.parent.name not in _MASK_FOLDERS]

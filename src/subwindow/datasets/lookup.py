@@ -4,6 +4,7 @@ import operator
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -59,13 +60,26 @@ class PathIndex:
 
 
 class ImagePool:
-    """The images among a dataset's files."""
+    """The images among a dataset's files. They are indexed only if an annotation asks for one."""
 
-    def __init__(self, images: Iterable[Path], files: Iterable[Path]) -> None:
-        self._images = PathIndex(images)
-        self._folders = {key[:-1] for key in self._images.keys.values()}
-        self._folder_names = {folder[-1:] for folder in self._folders}
-        self._sidecars = {_sidecar_key(path) for path in files if not is_image(path)}
+    def __init__(self, images: Sequence[Path], files: Sequence[Path]) -> None:
+        self._paths, self._files = images, files
+
+    @cached_property
+    def _images(self) -> PathIndex:
+        return PathIndex(self._paths)
+
+    @cached_property
+    def _folders(self) -> set[Key]:
+        return {key[:-1] for key in self._images.keys.values()}
+
+    @cached_property
+    def _folder_names(self) -> set[Key]:
+        return {folder[-1:] for folder in self._folders}
+
+    @cached_property
+    def _sidecars(self) -> set[tuple[Key, str]]:
+        return {_sidecar_key(path) for path in self._files if not is_image(path)}
 
     def has_namesake(self, sidecar: Path) -> bool:
         """Whether some image is named as this annotation file is."""

@@ -44,6 +44,7 @@ def to_sample(
         np.array([box.label for box in boxes], dtype=str)[usable],
         np.array([box.ignored or box.crowd for box in boxes], dtype=bool)[usable],
         np.array([box.crowd for box in boxes], dtype=bool)[usable],
+        complete=annotation.complete,
     )
     if scale != (1, 1) and not annotation.relative:
         sizes = "{:g}×{:g} to {}×{}".format(*annotation.stated_size, *size)

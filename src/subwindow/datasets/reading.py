@@ -8,6 +8,7 @@ from subwindow._util.files import PathLike
 from subwindow.datasets.annotations import Annotation
 from subwindow.datasets.archive import unpack
 from subwindow.datasets.classes import find_classes, unify_spellings
+from subwindow.datasets.edits import read_edits
 from subwindow.datasets.layout import Layout
 from subwindow.datasets.placing import to_sample
 from subwindow.datasets.remarks import Remarks
@@ -30,6 +31,8 @@ def read_dataset(
 ) -> Dataset:
     """Read labelled images: Pascal VOC, COCO, YOLO, CSV, labelme, CVAT or Label Studio.
 
+    What `subwindow label` saved of an image stands before any other annotation of it.
+
     Parameters
     ----------
     path
@@ -43,7 +46,7 @@ def read_dataset(
     unlabelled
         What images without an annotation are: ``"skip"`` leaves them out, and ``"empty"`` makes
         them negatives. By default they are left out, but if they are the majority, a ValueError
-        asks which.
+        asks which, unless the labelling page has been used on the folder.
 
     Examples
     --------
@@ -57,8 +60,9 @@ def read_dataset(
         raise FileNotFoundError(f"{path} does not exist")
     root = unpack(path) if path.suffix.lower() == ".zip" and path.is_file() else path
     layout, remarks = Layout(root, images), Remarks()
-    selection = Selection(layout, choose_split(layout.splits, split, held_out, path), remarks)
-    if not selection.annotations:
+    chosen, edits = choose_split(layout.splits, split, held_out, path), read_edits(layout.editable)
+    selection = Selection(layout, chosen, remarks, edits)
+    if not (selection.annotations or selection.labelled):
         raise ValueError(
             f"found no annotations in {path}; expected Pascal VOC or CVAT XML, COCO, labelme or "
             "Label Studio JSON, YOLO text files, or a CSV whose header names filename, xmin, "
@@ -74,7 +78,7 @@ def read_dataset(
     if unlabelled == "empty":
         selection.labelled |= {image: Annotation(image, "") for image in others}
         others = []
-    _report_unlabelled(others, len(selection.labelled), path, ask=unlabelled is None)
+    _report_unlabelled(others, len(selection.labelled), path, ask=not (unlabelled or edits))
     if held_out and split is None:
         selection.drop_training_images(path)
 
@@ -84,7 +88,7 @@ def read_dataset(
     remarks.conclude()
     classes = find_classes(samples, selection.annotations)
     sources = [path, *(each.path for each in layout.configs)]
-    sources += dict.fromkeys(each.source for each in selection.annotations)
+    sources += dict.fromkeys(each.source for each in [*selection.annotations, *edits.values()])
     return Dataset(classes, samples, tuple(others), tuple(sources), tuple(remarks.skipped))
 
 
@@ -106,6 +110,9 @@ def _report_unlabelled(others: list[Path], labelled: int, path: Path, ask: bool)
 def _samples(labelled: dict[Path, Annotation], remarks: Remarks) -> list[Sample]:
     samples = []
     for image in sorted(labelled):
+        if not (labelled[image].boxes or labelled[image].complete):
+            remarks.count("Images that have no box and are not complete, passed over", image)
+            continue
         try:
             samples.append(to_sample(labelled[image], image, remarks))
         except ValueError as error:

@@ -15,7 +15,8 @@ MOST_NAMED = 20  # of each kind; the rest are counted
 class Remarks:
     """Gathers remarks by kind, so that a large dataset gets a few lines."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_named: int = MOST_NAMED) -> None:
+        self._most_named = most_named
         self.skipped: list[Skipped] = []
         self._left_out: Counter[str] = Counter()
         self._counts: Counter[str] = Counter()
@@ -29,7 +30,7 @@ class Remarks:
     def leave_out(self, reason: str, kind: str) -> None:
         """Name one thing that is left out."""
         self._left_out[kind] += 1
-        if self._left_out[kind] <= MOST_NAMED:
+        if self._left_out[kind] <= self._most_named:
             log.warning(f"{reason}; left out")
 
     def count(self, what: str, example: object, amount: int = 1) -> None:
@@ -46,7 +47,7 @@ class Remarks:
     def conclude(self) -> None:
         """State the totals."""
         for kind, count in self._left_out.items():
-            if count > MOST_NAMED:
-                log.warning(f"Left out {count - MOST_NAMED} more {kind}")
+            if count > self._most_named:
+                log.warning(f"Left out {count - self._most_named} more {kind}")
         for what, count in self._counts.items():
             log.warning(f"{what}: {count}, as in {self._examples[what]}")

@@ -1,7 +1,7 @@
 """The images of one split, each once, with the annotation of each."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,10 +26,12 @@ class Selection:
     annotations : list of Annotation
         All that were read, which may include other splits'.
     labelled : dict
-        The annotation of each image of the split.
+        The annotation of each image of the split. One of `edits` stands before any other.
     """
 
-    def __init__(self, layout: Layout, split: str | None, remarks: Remarks) -> None:
+    def __init__(
+        self, layout: Layout, split: str | None, remarks: Remarks, edits: Mapping[Path, Annotation]
+    ) -> None:
         self._layout, self._split, self._remarks = layout, split, remarks
         self._pool = ImagePool(layout.images, layout.files)
         self._files = layout.files if split is None else layout.splits[split].files
@@ -45,8 +47,19 @@ class Selection:
         self.labelled = self._by_image([(each, image) for each, image in pairs if image])
         guessed = (i for i, each in self.labelled.items() if self._pool.is_guess(each, i))
         remarks.count_each("Labels matched by name alone, to an image in another folder", guessed)
+        if edits:
+            self._apply(edits)
         if self.labelled:  # otherwise the caller has one sentence for them all
             self._report_missing([each for each, image in pairs if not image])
+
+    def members(self) -> set[Path]:
+        """The split's files and labelled images."""
+        return {*self._files, *self.labelled}
+
+    def other_splits(self) -> dict[str, "Selection"]:
+        """Each of the other splits, read without a word."""
+        others = [name for name in self._layout.splits if self._split not in (None, name)]
+        return {name: Selection(self._layout, name, Remarks(most_named=0), {}) for name in others}
 
     def unlabelled(self) -> list[Path]:
         """The split's images of which no annotation speaks, in this format or any other."""
@@ -98,6 +111,17 @@ class Selection:
         for image in shared:
             del self.labelled[image]
             self._remarks.skip(image, f"{image} is in the {name} split too", "training images")
+
+    def _apply(self, edits: Mapping[Path, Annotation]) -> None:
+        """Take the edits of the split's images. An edited image in no split is for training."""
+        elsewhere = edits.keys() - self.members() if self._split else set()
+        if elsewhere and self._split == training_split(self._layout.splits):
+            elsewhere &= {path for each in self.other_splits().values() for path in each.members()}
+        ours = {image: each for image, each in edits.items() if image not in elsewhere}
+        replaced = [image for image in ours if image in self.labelled]
+        self._remarks.count_each("Images whose labels were changed in `subwindow label`", replaced)
+        self.labelled |= ours
+        self._mentioned |= edits.keys()
 
     def _of_split(
         self, split: str | None, pairs: Iterable[tuple[Annotation, Path | None]]

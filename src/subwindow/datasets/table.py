@@ -83,6 +83,14 @@ class Columns:
         )
 
 
+def holds_detections(path: Path) -> bool:
+    """Whether a file is a table of what a detector found, as `detect --objects` writes."""
+    if path.suffix.lower() not in SUFFIXES or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b"pathtimeclassconfidence" in re.sub(rb"\W", b"", file.read(64))
+
+
 def read(source: Path) -> list[Annotation]:
     """The annotations in a table. One that is not a table of boxes has none."""
     text = read_text(source, MAX_MARKUP_BYTES)
