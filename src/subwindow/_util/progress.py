@@ -1,14 +1,25 @@
 """A progress bar for long work."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
 
+# Takes the bar's place in one thread. It is told the description, how many are done and the total.
+watcher: ContextVar[Callable[[str, int, int | None], None]] = ContextVar("watcher")
+
 
 def track(iterable: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     """Yield the items, showing a bar on standard error when that is a terminal."""
+    if tell := watcher.get(None):
+        total = len(iterable) if isinstance(iterable, Sized) else total
+        tell(description, 0, total)
+        for done, item in enumerate(iterable, start=1):
+            yield item
+            tell(description, done, total)
+        return
     if not (sys.stderr and sys.stderr.isatty()):
         yield from iterable
         return
