@@ -5,8 +5,9 @@ import socket
 
 import pytest
 
-from subwindow import Index, connect, detect_images
+from subwindow import Index, connect, detect_images, measure_objects
 from subwindow._util import cluster
+from tests.clips import panning, write_clip
 from tests.photographs import SquareFinder, write_textures
 
 
@@ -57,6 +58,13 @@ def test_a_cluster_that_loses_workers_gives_the_results_of_one_process(local_clu
     with connect(local_cluster.scheduler_address) as executor:
         kill_a_worker_midway(executor, local_cluster.workers[1], 60)
         assert boxes(executor) == boxes(None)
+
+        clip = write_clip(tmp_path / "a.mp4", panning(40), rate=2)
+        tables = {tmp_path / "shared.csv": executor, tmp_path / "alone.csv": None}
+        for table, where in tables.items():
+            measure_objects(SquareFinder(), [clip, paths[0]], table, executor=where)
+        (text,) = {table.read_text() for table in tables}
+        assert "a.mp4,19.000,square" in text
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):

@@ -32,7 +32,7 @@ BOTH = ["in/m.png", "in/sub/n.png"]
         ("gone.jpg", "gone.jpg does not exist"),
         ("empty", "there are no images in empty$"),
         ("clips", r"no images in clips, only other files: 1 \.mp4"),
-        ("clips/a.mp4", "a.mp4 is not a readable"),
+        ("clips/a.mp4", "a.mp4 is a video clip"),
         ("pipe.jpg", "is a pipe"),
         ("loop", "loop cannot be read"),
     ],

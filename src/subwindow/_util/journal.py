@@ -53,6 +53,7 @@ class Journal:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self.entries = "images"  # what messages call them
 
     def get(self, path: Path, stamp: Stamp) -> bytes | None:
         """The result for this version of the file, if there is one."""
@@ -80,7 +81,7 @@ class Journal:
             self._database.executescript("BEGIN; DELETE FROM done; DELETE FROM run; COMMIT")
             self._database.execute("INSERT INTO run VALUES (?)", (_checksum(basis) + basis,))
         elif done := len(self):
-            log.info("resuming: %d images were already done", done)
+            log.info("resuming: %d %s were already done", done, self.entries)
 
 
 @contextmanager
@@ -102,7 +103,8 @@ def journal_for(output: PathLike, part: str = "") -> Iterator[Journal]:
                 keep = False
             finally:
                 if keep := keep and len(journal) > 0:
-                    log.info("stopped after %d images; run it again to resume", len(journal))
+                    done = f"{len(journal)} {journal.entries}"
+                    log.info("stopped after %s; run it again to resume", done)
     except sqlite3.DatabaseError as error:
         busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
         raise OSError(

@@ -7,7 +7,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol, Self, TypeVar
 
 from subwindow._util.files import PathLike
 from subwindow._util.journal import Stamp, stamp_of
@@ -15,19 +15,28 @@ from subwindow._util.threads import in_pool, run_as_job, serial_libraries, usabl
 
 T = TypeVar("T")
 R = TypeVar("R")
+F = TypeVar("F", bound="FileOrPart")
+F_contra = TypeVar("F_contra", contravariant=True)
 # A file, its stamp unless the result is an old one, and the result or the reason for none.
-Outcome = tuple[Path, Stamp | None, R | ValueError]
+Outcome = tuple[F, Stamp | None, R | ValueError]
 
 JOBS_IN_FLIGHT = 256
 
 log = logging.getLogger(__name__)
 
 
-class Remembers(Protocol[R]):
+class FileOrPart(Protocol):
+    """A `Path`, or what stands for a part of its file."""
+
+    def __fspath__(self) -> str: ...
+    def absolute(self) -> Self: ...
+
+
+class Remembers(Protocol[F_contra, R]):
     """A `Journal`, or a view of one whose results are not bytes."""
 
-    def get(self, path: Path, stamp: Stamp) -> R | None: ...
-    def put(self, path: Path, stamp: Stamp, result: R) -> None: ...
+    def get(self, path: F_contra, stamp: Stamp) -> R | None: ...
+    def put(self, path: F_contra, stamp: Stamp, result: R) -> None: ...
 
 
 def ordered_map(
@@ -54,23 +63,23 @@ def side_by_side(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
 
 
 def map_files(
-    work: Callable[[Path], R],
-    paths: Iterable[Path],
+    work: Callable[[F], R],
+    paths: Iterable[F],
     executor: Executor | None = None,
-    journal: Remembers[R] | None = None,
-) -> Iterator[tuple[Path, R | None]]:
+    journal: Remembers[F, R] | None = None,
+) -> Iterator[tuple[F, R | None]]:
     """Yield each path with the result of `work`, which `journal` remembers from run to run.
 
     A file on which `work` raises ValueError is named in the log, and its result is None.
     """
     attempt = partial(run_as_job, _attempt, work)
 
-    def start(pool: Executor, path: Path) -> Future[Outcome[R]]:
-        stamp = stamp_of(path)
+    def start(pool: Executor, path: F) -> Future[Outcome[F, R]]:
+        stamp = stamp_of(Path(path))
         if journal is None or (result := journal.get(path, stamp)) is None:
             # Workers on a cluster have another working directory.
             return pool.submit(attempt, path, path.absolute(), stamp)
-        remembered: Future[Outcome[R]] = Future()
+        remembered: Future[Outcome[F, R]] = Future()
         remembered.set_result((path, None, result))
         return remembered
 
@@ -114,7 +123,7 @@ def _in_order(futures: Iterable[Future[R]], ahead: int) -> Iterator[R]:
             future.cancel()
 
 
-def _attempt(work: Callable[[Path], R], path: Path, absolute: Path, stamp: Stamp) -> Outcome[R]:
+def _attempt(work: Callable[[F], R], path: F, absolute: F, stamp: Stamp) -> Outcome[F, R]:
     try:
         return path, stamp, work(absolute)
     except ValueError as error:

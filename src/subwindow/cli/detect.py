@@ -1,4 +1,4 @@
-"""`subwindow detect`: find and count a model's objects in images."""
+"""`subwindow detect`: find and count a model's objects in images and clips."""
 
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ def detect(
     /,
     *,
     min_confidence: float | None = None,
+    fps: float = 1,
     json: Flag = False,
     pictures: Path | None = None,
     counts: Path | None = None,
@@ -24,7 +25,7 @@ def detect(
     overwrite: Flag = False,
     scheduler: str | None = None,
 ) -> int:
-    """Find a model's objects in images, and print their boxes.
+    """Find a model's objects in images and video clips, and print their boxes.
 
     An interrupted run resumes. The exit status is 1 if something could not be read or written;
     the rest is done.
@@ -40,15 +41,18 @@ def detect(
     model
         A file made by `subwindow train`.
     paths
-        Image files, and folders to walk.
+        Image files, MP4, MOV and AVI clips, and folders to walk.
     min_confidence
         From 0 to 1; by default the threshold that training chose for each class.
+    fps
+        How many frames of a clip to search for each second; 0 passes clips over.
     json
-        Print a line of JSON for each image, not a table.
+        Print a line of JSON for each image or frame, not a table.
     pictures
-        Draw the boxes on copies of the images, in this folder.
+        Draw the boxes on copies of the images, and on each clip's fullest frame, in this folder.
     counts
-        Write this CSV file of counts per image, in place of the table.
+        Write this CSV file of counts per image, in place of the table. A clip counts the most
+        that were seen at once.
     objects
         Write this CSV file with the box and size of each object, in place of the table.
     pixel_size
@@ -91,11 +95,11 @@ def detect(
     ]
 
     def show(result: ImageResult) -> None:
-        if (
-            result.path
-            and (found := result.found) is not None
-            and (json or not (counts or objects))
-        ):
+        if result.path is None or (found := result.found) is None:
+            return
+        if result.frames:
+            printer.print_frames(result.path, result.frames)
+        else:
             printer.print(result.path, found.xyxy, found.confidence, found.label)
 
     with connect(scheduler) as executor:
@@ -104,8 +108,9 @@ def detect(
             paths,
             [output for output in outputs if output],
             min_confidence=min_confidence,
+            fps=fps,
             executor=executor,
             sources=filter(None, [model, coco_ids]),
-            show=show,
+            show=show if json or not (counts or objects) else lambda result: None,
         )
     return 0 if is_complete else 1

@@ -2,12 +2,13 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from subwindow._util.files import PathLike
+from subwindow.boxes import Detections
 from subwindow.report.text import printable
 
 
@@ -40,6 +41,15 @@ class BoxPrinter:
         else:
             self._print_rows(printable(str(path)), corners, values, names)
         sys.stdout.flush()
+
+    def print_frames(self, path: PathLike, frames: Sequence[tuple[float, Detections]]) -> None:
+        """Print the boxes of a clip's frames, with their times. The table skips empty frames."""
+        for time, found in frames:
+            if self._as_json or len(found):
+                name = path if self._as_json else f"{path} at {time:.3f} s"
+                self.print(name, found.xyxy, found.confidence, found.label, time=round(time, 3))
+        if not self._as_json and not any(len(found) for _, found in frames):
+            self.print(path, [], [], [])
 
     def _print_rows(
         self, path: str, corners: list[list[float]], scores: list[float], names: list[str] | None

@@ -1,10 +1,11 @@
-"""A detector run over many images."""
+"""A detector run over many images and clips."""
 
+import math
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +17,10 @@ from subwindow._util.journal import Journal
 from subwindow._util.parallel import log_skipped, map_files, ordered_map
 from subwindow._util.threads import usable_cores
 from subwindow.boxes import Detections, check_confidence
-from subwindow.collection.results import RECORD_VERSION, ImageResult, ResultJournal
+from subwindow.collection.clips import frames_of, fullest, joining_parts, parts_of
+from subwindow.collection.results import RECORD_VERSION, ClipPart, Frame, ImageResult, ResultJournal
 from subwindow.images import ImageLike, IntensityRangeError, LoadedImage, find_images, load_image
+from subwindow.images.folders import is_clip
 from subwindow.images.pixels import snapshot
 
 if TYPE_CHECKING:
@@ -32,6 +35,7 @@ def detect_images(
     paths: ImageLike | Iterable[ImageLike],
     *,
     min_confidence: float | None = None,
+    fps: float = 1,
     executor: Executor | None = None,
     journal: Journal | None = None,
 ) -> Generator[ImageResult, None, None]:
@@ -43,22 +47,24 @@ def detect_images(
     ----------
     detector : Detector
     paths : path, image, or iterable of them
-        Image files, folders to walk, arrays and PIL images. A file is done once, however many
-        paths lead to it. A path that is absent or holds no image raises ValueError.
+        Image files, clips, folders to walk, arrays and PIL images. A file is done once, however
+        many paths lead to it. A path that is absent or holds no image raises ValueError.
     min_confidence : float, optional
         By default the detector's own threshold for each class.
+    fps : float
+        How many frames of an MP4, MOV or AVI clip to search for each second; 0 passes clips over.
     executor : concurrent.futures.Executor, optional
         Where to do the work; by default a thread for each core.
     journal : Journal, optional
         Where to keep the results of files, so that an interrupted run can resume.
     """
-    batch = Batch(detector, min_confidence)
+    batch = Batch(detector, min_confidence, fps)
     memory = None if journal is None else batch.resume(journal)
 
     def results() -> Generator[ImageResult, None, None]:
         for are_paths, images in groupby(_as_many(paths), _is_path):
             if are_paths:
-                yield from batch.of_files(find_images(images), executor, memory)
+                yield from batch.of_files(find_images(images, clips=fps > 0), executor, memory)
             else:
                 yield from batch.of_images(images, executor)
 
@@ -71,29 +77,32 @@ class Batch:
 
     detector: "Detector"
     min_confidence: float | None = None
+    fps: float = 0
     draw: Draw | None = None
 
     def __post_init__(self) -> None:
         if self.min_confidence is not None:
             check_confidence(self.min_confidence)
+        if not 0 <= self.fps < math.inf:
+            raise ValueError(f"fps must be a number of frames a second, or 0, but got {self.fps}")
 
     def resume(
         self, journal: Journal, picture_path: Callable[[Path], Path] | None = None
     ) -> ResultJournal:
-        """The journal's results, if they are of this model and threshold."""
-        journal.start(
-            f"{RECORD_VERSION} {self.detector.fingerprint} {self.min_confidence}".encode()
-        )
+        """The journal's results, if they are of this model, threshold and frame rate."""
+        basis = RECORD_VERSION, self.detector.fingerprint, self.min_confidence, float(self.fps)
+        journal.start(" ".join(map(str, basis)).encode())
         return ResultJournal(journal, picture_path)
 
     def of_files(
         self, paths: Iterable[Path], executor: Executor | None, journal: ResultJournal | None
     ) -> Generator[ImageResult, None, None]:
-        """The result of each file, which is opened once."""
-        for path, result in map_files(self._of_file, paths, executor, journal):
-            if result is None:
-                result = ImageResult(status="unreadable")
-            yield _logged(replace(result, path=path), path)
+        """The result of each file. An image is opened once, and a clip once for each part."""
+        jobs = (job for path in paths for job in self._jobs_for(path))
+        done = map_files(self._of_job, jobs, executor, journal)
+        results = ((job, result or ImageResult(status="unreadable")) for job, result in done)
+        for path, result in joining_parts(results):
+            yield _logged(replace(self._with_picture(path, result), path=path), path)
 
     def of_images(
         self, images: Iterable[ImageLike], executor: Executor | None
@@ -103,8 +112,38 @@ class Batch:
         results = ordered_map(self._of_image, held, executor, ahead=4 * usable_cores())
         return (_logged(result, f"image {place}") for place, result in enumerate(results))
 
-    def _of_file(self, path: Path) -> ImageResult:
-        return self._of_image(load_image(path))
+    def _jobs_for(self, path: Path) -> Sequence[Path | ClipPart]:
+        return parts_of(path, self.fps) if is_clip(path) else [path]
+
+    def _of_job(self, job: Path | ClipPart) -> ImageResult:
+        if isinstance(job, Path):
+            return self._of_image(load_image(job))
+        if job.problem:
+            return ImageResult(status="unreadable", problem=job.problem)
+        try:
+            return self._of_part(job)
+        except ValueError as error:
+            return ImageResult(status="unreadable", problem=str(error))
+
+    def _of_part(self, part: ClipPart) -> ImageResult:
+        result, frames, undrawn = ImageResult(), [], replace(self, draw=None)
+        for time, image in frames_of(part, self.fps):
+            result = undrawn._of_image(image)
+            if result.found is None:
+                return result
+            frames.append(Frame(time, result.found))
+        return replace(result, found=None, frames=tuple(frames))
+
+    def _with_picture(self, path: Path, clip: ImageResult) -> ImageResult:
+        """A clip's result with its fullest frame drawn, which only all its parts can tell."""
+        if not (self.draw and clip.frames):
+            return clip
+        time, found = fullest(clip.frames)
+        try:
+            ((_, image),) = islice(frames_of(ClipPart(path, time), self.fps), 1)
+            return replace(clip, picture=self.draw(self.detector.read(image), found))
+        except ValueError as error:
+            return replace(clip, problem=str(error))
 
     def _of_image(self, image: LoadedImage | ValueError) -> ImageResult:
         if isinstance(image, ValueError):

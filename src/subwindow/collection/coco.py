@@ -34,6 +34,7 @@ class CocoResults(Output):
     overwrite: bool = False
 
     title = "the COCO results"
+    takes_clips = False
 
     def check(self, names: Sequence[PurePath]) -> None:
         if not self.overwrite and self.path.is_file() and not _holds_results(self.path):

@@ -33,17 +33,19 @@ def measure_objects(
     pixel_size: str | None = None,
     counts: PathLike | None = None,
     min_confidence: float | None = None,
+    fps: float = 1,
     executor: Executor | None = None,
     overwrite: bool = False,
 ) -> None:
     """Write a CSV row for each object: its file, time, class, confidence, box and size.
 
-    Sizes are in pixels, and also in a physical unit where a pixel size is known. If the run is
-    interrupted, the next call with the same detector and files resumes it.
+    Sizes are in pixels, and also in a physical unit where a pixel size is known. In a clip, the
+    time is the frame's, in seconds. If the run is interrupted, the next call with the same detector
+    and files resumes it.
 
     Parameters
     ----------
-    detector, paths, min_confidence, executor
+    detector, paths, min_confidence, fps, executor
         As in `count_objects`.
     output : path
     pixel_size : str, optional
@@ -57,7 +59,9 @@ def measure_objects(
     tables: list[Output] = [ObjectsTable(Path(output), size, overwrite)]
     if counts is not None:
         tables.append(CountsTable(Path(counts), detector.classes, overwrite))
-    write_outputs(detector, paths, tables, min_confidence=min_confidence, executor=executor)
+    write_outputs(
+        detector, paths, tables, min_confidence=min_confidence, fps=fps, executor=executor
+    )
 
 
 @dataclass(frozen=True)
@@ -92,9 +96,11 @@ class ObjectsTable(Output):
                 overruled += not size.is_close(result.pixel_size or size)
             else:
                 unscaled += 1
-            for cells in _measured(result.found, size):
-                add_row([path_cell(name), result.taken, *cells])
-                objects += 1
+            frames = [(f"{time:.3f}", found) for time, found in result.frames]
+            for time, found in frames or [(str(result.taken or ""), result.found)]:
+                objects += len(found)
+                for cells in _measured(found, size):
+                    add_row([path_cell(name), time, *cells])
 
         def columns() -> Sequence[str]:
             return (*COLUMNS, f"width_{unit}", f"height_{unit}") if unit else COLUMNS

@@ -12,7 +12,7 @@ from typing import ClassVar
 from subwindow._util.files import refuse_overwrite
 from subwindow._util.listing import real_path
 from subwindow.collection.results import ImageResult
-from subwindow.images.folders import ImageFiles
+from subwindow.images.folders import ImageFiles, is_clip
 
 # Adds one image's result to an output, under the image's name.
 Write = Callable[[PurePath, ImageResult], None]
@@ -26,6 +26,11 @@ class Output(ABC):
 
     title: ClassVar[str]  # what messages call it
     is_folder: ClassVar[bool] = False
+    takes_clips: ClassVar[bool] = True
+
+    def takes(self, name: PurePath) -> bool:
+        """Whether it has a place for this file's result."""
+        return self.takes_clips or not is_clip(name)
 
     def files(self, names: Sequence[PurePath]) -> Mapping[str, Path]:
         """Each file that it would write for these images, by what messages call it."""
@@ -60,7 +65,7 @@ def check_outputs(
         if output.path.exists() and not is_kind(output.path):
             raise ValueError(f"{output.path} is not a {kind}; name a {kind} for {output.title}")
         place = real_path(output.path)
-        for purpose, path in output.files(names).items():
+        for purpose, path in output.files(list(filter(output.takes, names))).items():
             files[purpose] = path
             key = portable_name(place / path.relative_to(output.path))
             if (other := taken.setdefault(key, purpose)) != purpose:
@@ -71,7 +76,7 @@ def check_outputs(
         raise ValueError(f"{files[both[0]]} would be both {both[0]} and a folder; rename one")
     refuse_overwrite(files.values(), inputs)
     for output in outputs:
-        output.check(names)
+        output.check(list(filter(output.takes, names)))
 
 
 def refuse_sharing(what: str, images: Iterable[tuple[PurePath, Hashable]]) -> None:

@@ -16,7 +16,7 @@ from subwindow.images.folders import is_drawn
 
 @dataclass(frozen=True)
 class PictureFolder(Output):
-    """A JPEG for each image, which `draw` makes. Only our own earlier pictures are replaced."""
+    """A JPEG for each file, which `draw` makes. Only our own earlier pictures are replaced."""
 
     draw: Draw
 

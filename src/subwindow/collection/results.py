@@ -1,13 +1,14 @@
-"""The result of one image, and how a journal keeps it."""
+"""The result of one image or clip, and how a journal keeps it."""
 
 import json
+import math
 import os
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -20,24 +21,52 @@ Status = Literal["ok", "unreadable", "out of range"]
 RECORD_VERSION = 2  # A journal of another version is started afresh.
 
 
+class Frame(NamedTuple):
+    """The objects in one frame of a clip, and its time in seconds from the first."""
+
+    time: float
+    found: Detections
+
+
+@dataclass(frozen=True)
+class ClipPart:
+    """The stretch of a clip that one job searches, in seconds; or why there is none."""
+
+    path: Path
+    start: float = 0.0
+    stop: float = math.inf
+    problem: str | None = None
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    def absolute(self) -> Self:
+        """The same part, from any working directory."""
+        return replace(self, path=self.path.absolute())
+
+
 @dataclass(frozen=True)
 class ImageResult:
-    """What a detector made of one image.
+    """What a detector made of one image or clip.
 
     Attributes
     ----------
     path : Path or None
         None for an image in memory.
     found : Detections or None
-        None unless the status is "ok".
+        None unless the status is "ok". For a clip, the most seen at once: the objects of each
+        class, from the first frame that has the most of them.
     size : (width, height)
     taken : datetime or None
-        The camera's clock, from EXIF.
+        The camera's clock, from EXIF or a clip's header.
     status : str
         "ok", "unreadable", or "out of range" if its values lie far outside those of the images
         that the model learned from.
     pixel_size : (width, height, unit) or None
         How large a pixel is in the world, if the file states that.
+    frames : tuple of (time, found)
+        For each sampled frame of a clip, its seconds from the start and its objects. Empty for
+        an image.
     """
 
     path: Path | None = None
@@ -46,6 +75,7 @@ class ImageResult:
     taken: datetime | None = None
     status: Status = "ok"
     pixel_size: PixelSize | None = None
+    frames: tuple[Frame, ...] = field(default=(), repr=False)
     # From the worker to the run: what went wrong, for the log, and a picture to write.
     problem: str | None = field(default=None, repr=False)
     picture: bytes | None = field(default=None, repr=False)
@@ -53,31 +83,53 @@ class ImageResult:
 
 @dataclass(frozen=True)
 class ResultJournal:
-    """Results in a journal. With `picture_path`, one counts only while its picture lies there."""
+    """Results in a journal. With `picture_path`, an image's counts only while its picture is there.
+
+    A clip's picture is drawn anew from its joined parts.
+    """
 
     journal: Journal
     picture_path: Callable[[Path], Path] | None = None
 
-    def get(self, path: Path, stamp: Stamp) -> ImageResult | None:
+    def get(self, path: Path | ClipPart, stamp: Stamp) -> ImageResult | None:
         """The result for this version of the file, if there is one."""
-        if (record := self.journal.get(path, stamp)) is None:
+        if (record := self.journal.get(_key(path), stamp)) is None:
             return None
-        xyxy, confidence, label, size, taken, pixel_size, picture_crc = json.loads(record)
-        if self.picture_path and not _holds(self.picture_path(path), picture_crc):
+        found, frames, size, taken, pixel_size, picture_crc = json.loads(record)
+        if found and self.picture_path and not _holds(self.picture_path(Path(path)), picture_crc):
             return None
-        found = Detections(as_boxes(xyxy), np.array(confidence), np.array(label, str))
-        taken = taken and datetime.fromisoformat(taken)
-        pixel_size = pixel_size and PixelSize(*pixel_size)
-        return ImageResult(path, found, tuple(size), taken, pixel_size=pixel_size)
+        return ImageResult(
+            found=found and _from_columns(*found),
+            size=tuple(size),
+            taken=taken and datetime.fromisoformat(taken),
+            pixel_size=pixel_size and PixelSize(*pixel_size),
+            frames=tuple(Frame(time, _from_columns(*columns)) for time, columns in frames),
+        )
 
-    def put(self, path: Path, stamp: Stamp, result: ImageResult) -> None:
-        """Record a result. An image that has none is tried, and named, again."""
-        if (found := result.found) is not None:
-            columns = [column.tolist() for column in (found.xyxy, found.confidence, found.label)]
-            taken = result.taken and result.taken.isoformat()
-            picture_crc = result.picture and zlib.crc32(result.picture)
-            record = json.dumps([*columns, result.size, taken, result.pixel_size, picture_crc])
-            self.journal.put(path, stamp, record.encode())
+    def put(self, path: Path | ClipPart, stamp: Stamp, result: ImageResult) -> None:
+        """Record a result. A file that has none is tried, and named, again."""
+        if result.status == "ok":
+            record = [
+                None if result.found is None else _columns(result.found),
+                [(time, _columns(found)) for time, found in result.frames],
+                result.size,
+                result.taken and result.taken.isoformat(),
+                result.pixel_size,
+                result.picture and zlib.crc32(result.picture),
+            ]
+            self.journal.put(_key(path), stamp, json.dumps(record).encode())
+
+
+def _key(job: Path | ClipPart) -> Path:
+    return job.path / f"{job.start}-{job.stop}" if isinstance(job, ClipPart) else job
+
+
+def _columns(found: Detections) -> list[Any]:
+    return [column.tolist() for column in (found.xyxy, found.confidence, found.label)]
+
+
+def _from_columns(xyxy: list[Any], confidence: list[float], label: list[str]) -> Detections:
+    return Detections(as_boxes(xyxy), np.array(confidence), np.array(label, str))
 
 
 def _holds(path: Path, crc: int | None) -> bool:

@@ -19,6 +19,7 @@ from subwindow.collection.output import Output, Write, check_outputs, name_image
 from subwindow.collection.pictures import PictureFolder
 from subwindow.collection.results import ImageResult
 from subwindow.images import find_images
+from subwindow.images.folders import is_clip
 
 if TYPE_CHECKING:
     from subwindow.detector import Detector
@@ -39,6 +40,7 @@ def write_outputs(
     outputs: Sequence[Output],
     *,
     min_confidence: float | None = None,
+    fps: float = 0,
     executor: Executor | None = None,
     sources: Iterable[Path] = (),
     show: Callable[[ImageResult], None] = lambda result: None,
@@ -49,6 +51,8 @@ def write_outputs(
     ----------
     detector, paths, min_confidence, executor
         As in `detect_images`.
+    fps
+        Likewise, but clips are passed over unless it is given, or if no output takes them.
     outputs
         Each is checked before any is touched.
     sources
@@ -59,17 +63,25 @@ def write_outputs(
     # Folders are opened first and so closed last: they stay open to a rerun until all is written.
     outputs = sorted(outputs, key=lambda output: not output.is_folder)
     pictures = next((output for output in outputs if isinstance(output, PictureFolder)), None)
-    batch = Batch(detector, min_confidence, pictures.draw if pictures else None)
-    images = find_images(paths)
+    batch = Batch(detector, min_confidence, fps, pictures.draw if pictures else None)
+    takes_clips = not outputs or any(output.takes_clips for output in outputs)
+    images = find_images(paths, clips=fps > 0 and takes_clips)
+    has_clips = any(map(is_clip, images))
     names = name_images(images)
     check_outputs(outputs, list(names.values()), [*sources, *images])
+    for output in outputs:
+        if has_clips and not output.takes_clips:
+            log.warning("%s are of still images, and leave out the clips", output.title)
 
     is_complete, read_any = not images.unreadable, False
     with ExitStack() as stack:
         journal = None
         if outputs:
+            opened = stack.enter_context(_journal_for(outputs[-1], images.named))
+            if has_clips:
+                opened.entries = "images and parts of clips"
             journal = batch.resume(
-                stack.enter_context(_journal_for(outputs[-1], images.named)),
+                opened,
                 (lambda path: pictures.file_of(names[path])) if pictures else None,
             )
         writers = [(output, stack.enter_context(output.writing())) for output in outputs]
@@ -98,7 +110,8 @@ def _journal_for(output: Output, named: Iterable[Path]) -> AbstractContextManage
 def _add(output: Output, write: Write, name: PurePath, result: ImageResult) -> bool:
     """Whether the result was written. One file of a folder may fail without ending the run."""
     try:
-        write(name, result)
+        if output.takes(name):
+            write(name, result)
     except (OSError, ValueError) as error:
         if not output.is_folder or getattr(error, "errno", None) in _DISK_FAULTS:
             raise

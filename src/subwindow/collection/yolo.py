@@ -30,6 +30,7 @@ class YoloLabels(Output):
 
     title = "the labels"
     is_folder = True
+    takes_clips = False
 
     def files(self, names: Sequence[PurePath]) -> Mapping[str, Path]:
         labels = {f"the labels of {name}": self._file_of(name) for name in names}

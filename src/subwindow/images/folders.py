@@ -6,7 +6,7 @@ import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from subwindow._util.files import PathLike, as_paths
 from subwindow._util.listing import (
@@ -23,6 +23,7 @@ SUFFIXES = frozenset(
     f".{ending}"
     for ending in "avif bmp gif heic jfif jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()  # noqa: SIM905
 )
+CLIP_SUFFIXES = frozenset({".avi", ".mov", ".mp4"})
 DRAWN_MARK = b"boxes drawn by subwindow"  # A comment that tells our pictures from the user's.
 _MARK_WITHIN = 1024  # bytes of the file's start or end
 _MARKED_AT_START = (b"\xff\xd8", b"\x89PNG")  # JPEG and PNG, which so need no second read
@@ -60,6 +61,11 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
+def is_clip(path: PurePath) -> bool:
+    """Whether a file is named as a video clip."""
+    return path.suffix.lower() in CLIP_SUFFIXES
+
+
 def is_drawn(path: Path) -> bool:
     """Whether a file is a picture that subwindow drew."""
     try:
@@ -73,11 +79,12 @@ def is_drawn(path: Path) -> bool:
         return False
 
 
-def find_images(paths: PathLike | Iterable[PathLike]) -> ImageFiles:
+def find_images(paths: PathLike | Iterable[PathLike], *, clips: bool = False) -> ImageFiles:
     """The files named, and the images under the folders named, each folder's in sorted order.
 
     Links, repeated paths and subwindow's own pictures add nothing. What cannot be read is named
-    in the log, and what is passed over is counted there by kind.
+    in the log, and what is passed over is counted there by kind. Video clips count as images only
+    with `clips`.
 
     Raises
     ------
@@ -89,7 +96,7 @@ def find_images(paths: PathLike | Iterable[PathLike]) -> ImageFiles:
         raise ValueError("no images were named")
     unreadable: dict[Path, str] = {}
     passed_over: Counter[str] = Counter()
-    images = [image for path in named for image in _images_at(path, unreadable, passed_over)]
+    images = [image for path in named for image in _images_at(path, clips, unreadable, passed_over)]
     distinct = each_once(images)
     kept = [path for path in distinct if not is_drawn(path)]
     passed_over.update({"repeated": len(images) - len(distinct), _DRAWN: len(distinct) - len(kept)})
@@ -101,8 +108,10 @@ def find_images(paths: PathLike | Iterable[PathLike]) -> ImageFiles:
     return ImageFiles(named, kept, list(unreadable))
 
 
-def _images_at(path: Path, unreadable: dict[Path, str], passed_over: Counter[str]) -> list[Path]:
-    """The images that one named path holds. All else is added to the other two arguments."""
+def _images_at(
+    path: Path, clips: bool, unreadable: dict[Path, str], passed_over: Counter[str]
+) -> list[Path]:
+    """The images that one named path holds. All else is added to the last two arguments."""
     try:
         mode = path.stat().st_mode
         listing = list_folder(path) if stat.S_ISDIR(mode) else None
@@ -113,7 +122,7 @@ def _images_at(path: Path, unreadable: dict[Path, str], passed_over: Counter[str
         raise ValueError(f"{path} cannot be read: {error.strerror}") from None
 
     if listing is not None:
-        images, others = _sort_out(listing)
+        images, others = _sort_out(listing, clips)
         if not images:
             raise _no_images(path, others + Counter(unreadable=len(listing.unreadable)))
         unreadable |= listing.unreadable
@@ -124,19 +133,21 @@ def _images_at(path: Path, unreadable: dict[Path, str], passed_over: Counter[str
     if is_junk(path.name):  # A shell's pattern brings these along.
         passed_over["hidden"] += 1
         return []
-    if not is_image(path):
+    if is_clip(path) and not clips:
+        raise ValueError(f"{path} is a video clip, and this needs still images")
+    if not (is_image(path) or is_clip(path)):
         image_size(path)  # Raises, unless it is an image all the same.
     return [path]
 
 
-def _sort_out(listing: Listing) -> tuple[list[Path], Counter[str]]:
+def _sort_out(listing: Listing, clips: bool) -> tuple[list[Path], Counter[str]]:
     """A folder's images, and its other files by kind.
 
     A link to nothing becomes unreadable, as it may be a folder on an absent drive.
     """
     images, others = [], Counter(f"link to a folder already listed ({p})" for p in listing.repeats)
     for path in listing.files:
-        if is_image(path):
+        if is_image(path) or (clips and is_clip(path)):
             images.append(path)
         elif not os.path.exists(path):  # noqa: PTH110
             listing.unreadable[path] = "it leads nowhere"
