@@ -1,11 +1,9 @@
 import csv
-from unittest import mock
 
 import numpy as np
 import pytest
 
 from subwindow.cli import main
-from subwindow.quality import pyramid
 
 WEIGHTS, POINTS = "2\n-3\n1.5\n", "1 1 0\n2 1 0\n3 2 1\n4 3 2\n"
 
@@ -96,11 +94,8 @@ def test_six_levels_follow_the_formula_where_the_original_rounds_a_line_down(ess
     assert 341 != true_score(points, weights, 6, 15, 0, 99, 3) <= float(score)
 
 
-def test_later_boxes_reuse_the_tables(ess):
-    weights = WEIGHTS + "0.1\n" * 12
-    with mock.patch.object(pyramid, "NodeTables", wraps=pyramid.NodeTables) as build:
-        out = ess(weights, numlevels=2, maxresults=2)[1]
-    assert build.call_count == 1
+def test_later_boxes_of_a_pyramid_lack_the_points_of_earlier_ones(ess):
+    out = ess(WEIGHTS + "0.1\n" * 12, numlevels=2, maxresults=2)[1]
     assert np.array(out.split(), float)[::5] == pytest.approx([4.6, 1.9])  # as the original
 
 

@@ -61,3 +61,16 @@ def test_the_bound_holds(rng, measure, stride):
 def test_a_bad_query_is_refused(query):
     with pytest.raises(ValueError, match="query must be"):
         sw.ChiSquare([(0, 0)], [0], query, (4, 4))
+
+
+@settings(oracle.thorough, max_examples=20)
+@given(oracle.seeds, st.sampled_from([sw.Intersection, sw.ChiSquare]), st.integers(1, 3))
+def test_many_structureless_words_agree_with_exhaustive_search(rng, kind, stride):
+    size, count = (36, 28), rng.integers(200, 2000)
+    points, words = rng.integers(0, size, (count, 2)), rng.integers(0, 12, count)
+    query = rng.random(12) * (np.arange(12) > 1) + rng.integers(2)
+    quality = kind(points, words, query, size)
+    with oracle.table_stride(histogram, stride):
+        sw.check_bound(quality, 20)
+    best = sw.exhaustive(kind(points, words, query, size))
+    assert sw.best_box(quality).score == pytest.approx(best.score, rel=1e-9)

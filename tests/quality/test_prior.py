@@ -78,9 +78,45 @@ def test_ties_at_a_score_of_zero_are_not_all_visited():
     assert (match.score, match.gap) == (0, 0)
 
 
+def test_nor_where_penalties_fade_to_nothing():
+    penalties = -np.exp(-(np.hypot(*np.mgrid[-100:140, -200:120]) ** 2) / 50)
+    quality = sw.Sum(penalties) + sw.Prior((320, 240), aspect=(1, 1.5))
+    match = sw.best_box(quality, max_evaluations=10_000)
+    assert (match.score, match.gap) == (0, 0)
+
+
 @pytest.mark.parametrize("mask", [-np.inf, -1e30, -np.logspace(0, 30, 10)])
 def test_a_keep_out_zone_does_not_drown_a_prior(mask):
     zone = np.zeros((30, 40))
     zone[:10, :10] = mask
     prior = sw.Prior((40, 30), side=(10, 1.2), aspect=(1, 1.2), x=(25, 3), y=(20, 3))
     assert sw.best_box(sw.Sum(zone) + prior).box == (20, 15, 30, 25)
+
+
+@settings(oracle.thorough, max_examples=40)
+@given(oracle.seeds)
+def test_priors_add_and_scale(rng):
+    size = tuple(rng.integers(1, 8, 2).tolist())
+    (a, first), (b, second) = random_prior(rng, size), random_prior(rng, size)
+    factor = rng.choice([0, 0.3, 20])
+    both = factor * (a + 1) + b
+    truth = factor * (first + 1) + second
+    assert [both.score(box) for box in oracle.every_box(size)] == pytest.approx(truth, abs=1e-9)
+    scores = rng.normal(size=size[::-1])
+    oracle.assert_best_boxes(both + sw.Sum(scores), size, truth + oracle.every_sum(scores), {})
+
+
+def test_equal_qualities_take_as_many_bounds_however_they_are_written():
+    scores, size = np.random.default_rng(0).normal(size=(40, 60)), (60, 40)
+    whole, half, side, aspect = sw.Sum(scores), sw.Sum(scores / 2), (20, 1.5), (2, 1.3)
+    a, b = sw.Prior(size, side=side), sw.Prior(size, aspect=aspect)
+    merged = sw.best_box(whole + 16 * sw.Prior(size, side=side, aspect=aspect))
+    for quality in (
+        whole + 16 * (a + b),
+        whole + 16 * a + 16 * b,
+        16 * b + half + 16 * a + half,
+        2 * (half + 8 * a) + 16 * b,
+        (16 * a + 1) + whole + (16 * b - 1),
+    ):
+        match = sw.best_box(quality)
+        assert (match.box, match.evaluations) == (merged.box, merged.evaluations)

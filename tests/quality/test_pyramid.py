@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -52,20 +54,6 @@ def test_the_bound_holds(rng, levels, shared, stride):
     assert quality.score((0, 0, *quality.size)) == pytest.approx(score((0, 0, *quality.size)))
 
 
-@settings(oracle.thorough, max_examples=30)
-@given(oracle.seeds, LEVELS, st.booleans(), st.sampled_from([1, 1e18]))
-def test_deleting_points_is_as_if_they_had_never_been(rng, levels, shared, heaviest):
-    points, words, size = oracle.random_words(rng, 8)
-    weights = rng.normal(size=(sum(c * r for c, r in grids(levels)), 4)) * [heaviest, 1, 1, 1]
-    quality = sw.Pyramid(points, words, weights, size, levels, shared_lines=shared)
-    quality.bounded()
-    kept = words > 0
-    quality.delete_points(~kept)
-    fresh = sw.Pyramid(points[kept], words[kept], weights, size, levels, shared_lines=shared)
-    truth = np.array([fresh.score(box) for box in oracle.every_box(size)])
-    oracle.assert_best_boxes(quality, size, truth, {})
-
-
 @oracle.thorough
 @given(oracle.seeds, LEVELS)
 def test_counts_are_the_features_that_the_weights_apply_to(rng, levels):
@@ -86,3 +74,16 @@ def test_counts_are_the_features_that_the_weights_apply_to(rng, levels):
 def test_bad_levels_are_named(weights, levels, message):
     with pytest.raises(ValueError, match=message):
         sw.Pyramid([(0, 0)], [0], np.ones(weights), (5, 4), levels)
+
+
+@settings(oracle.thorough, max_examples=10)
+@given(oracle.seeds, LEVELS, st.booleans())
+def test_coarse_tables_of_many_points_agree_with_exhaustive_search(rng, levels, shared):
+    size, cells = (40, 24), sum(c * r for c, r in grids(levels))
+    points, words = rng.integers(0, size, (400, 2)), rng.integers(0, 9, 400)
+    arguments = points, words, rng.normal(size=9 * cells), size, levels
+    coarse, fine = (sw.Pyramid(*arguments, shared_lines=shared) for _ in range(2))
+    assert coarse.bounded().lattice.stride == 2
+    with mock.patch.object(nodes, "POINTS_PER_STRIDE", 1000):
+        assert fine.bounded().lattice.stride == 1
+    assert sw.best_box(coarse).score == pytest.approx(sw.exhaustive(fine).score, rel=1e-9)

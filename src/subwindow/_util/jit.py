@@ -61,9 +61,25 @@ def lean_kernel(function: F) -> F:
     return _compile(function, _LEAN)
 
 
-def _compile(function: F, options: dict[str, Any]) -> F:
-    # Numba names a cache file after its function, and notices edits to that function's file only.
+def callback(function: Callable[..., Any]) -> Callable[[Any], Any]:
+    """As `lean_kernel`, for one that is called by its address. It is then given a signature."""
+    _name_after_sources(function)
+
+    def compile_for(signature: Any) -> Any:
+        with suppress(RuntimeError):  # no writable folder, as for kernels
+            return numba.cfunc(signature, cache=True, **_LEAN)(function)
+        return numba.cfunc(signature, **_LEAN)(function)
+
+    return compile_for
+
+
+def _name_after_sources(function: Callable[..., Any]) -> None:
+    """Numba names a cache file after its function, and notices edits to that one's file only."""
     function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename).parent)
+
+
+def _compile(function: F, options: dict[str, Any]) -> F:
+    _name_after_sources(function)
     compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
     with suppress(RuntimeError):  # no writable folder: each process compiles for itself
         compiled.enable_caching()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -81,12 +82,10 @@ def search(
 ) -> Iterator[Match]:
     """The best box; then the best without the points that it holds, and so on without end."""
     xy, words = points[:, :2], points[:, 2]
-    pyramid = Pyramid(xy, words, weights, size, levels, shared_lines=True) if levels > 1 else None
+    model = partial(Pyramid, levels=levels, shared_lines=True) if levels > 1 else BagOfWords
     while True:
-        match = best_box(pyramid or BagOfWords(xy, words, weights, size), **budget)
+        match = best_box(model(xy, words, weights, size), **budget)
         yield match
         (x0, y0, x1, y1), (x, y) = match.box, xy.T
         inside = (x0 <= x) & (x < x1) & (y0 <= y) & (y < y1)
         xy, words = xy[~inside], words[~inside]
-        if pyramid:
-            pyramid.delete_points(inside)

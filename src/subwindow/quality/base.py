@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import reduce
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -10,7 +11,8 @@ from subwindow._util.jit import jitable
 from subwindow.search import loop
 from subwindow.search.boxset import Box, BoxSet, Size
 from subwindow.search.budget import Budget, Outcome
-from subwindow.search.dispatch import Bounded, bound, from_python, is_compilable, rounding_of, score
+from subwindow.search.dispatch import Bounded, bound, rounding_of, score
+from subwindow.search.linking import link
 from subwindow.search.rounding import Rounding
 from subwindow.search.space import BoxSpace
 
@@ -26,6 +28,7 @@ class BaseQuality(ABC):
     min_score = -math.inf
     """What `best_boxes` asks of a box unless told otherwise."""
     __array_ufunc__ = None  # so that a NumPy number times a quality is a quality
+    _effort = 1  # of a bound. In a sum the costliest comes last, and may then stop at its floor.
 
     @abstractmethod
     def bounded(self) -> Bounded:
@@ -40,7 +43,7 @@ class BaseQuality(ABC):
         return float(self._score((x0, y0, x1, y1)))
 
     def _score(self, box: Box) -> float:
-        return from_python(self.bounded()).score(box, -math.inf)
+        return link(self.bounded()).score(box, -math.inf)
 
     def maximize(self, space: BoxSpace, budget: Budget | None, floor: float) -> Iterator[Outcome]:
         """The best box above ``floor``, then the best beside it, and so on until there is none.
@@ -72,7 +75,7 @@ class BaseQuality(ABC):
         if isinstance(other, BaseQuality):
             if other.size != self.size:
                 raise ValueError(f"qualities of sizes {self.size} and {other.size} cannot be added")
-            return self._merge(other) or other._merge(self) or Plus(self, other)
+            return _total([*self._summands(), *other._summands()])
         if not isinstance(other, Real):
             raise TypeError(f"cannot add {type(other).__name__} to a quality; wrap a map in Sum()")
         if not math.isfinite(other):
@@ -91,12 +94,28 @@ class BaseQuality(ABC):
 
     __radd__, __rmul__ = __add__, __mul__
 
+    def _summands(self) -> list["BaseQuality"]:
+        return [self]
+
     def _merge(self, other: "BaseQuality") -> "BaseQuality | None":
         """The sum with another quality, if that has a better bound than the two apart."""
         return None
 
     def _affine(self, factor: float, constant: float) -> "BaseQuality":
-        return Affine(self, factor, constant)
+        return self if (factor, constant) == (1, 0) else Affine(self, factor, constant)
+
+
+def _total(summands: list[BaseQuality]) -> BaseQuality:
+    """Merge all that can be merged, so that order and brackets do not change a search's cost."""
+    parts: list[BaseQuality] = []
+    for summand in summands:
+        for i, part in enumerate(parts):
+            if merged := part._merge(summand) or summand._merge(part):
+                parts[i] = merged
+                break
+        else:
+            parts.append(summand)
+    return reduce(lambda rest, part: Plus(part, rest), sorted(parts, key=lambda part: part._effort))
 
 
 class Plus(BaseQuality):
@@ -106,11 +125,16 @@ class Plus(BaseQuality):
         self.first, self.second, self.size = first, second, first.size
 
     def bounded(self) -> Bounded:
-        parts = self.first.bounded(), self.second.bounded()
-        return _Plus(*(parts if is_compilable(parts) else map(from_python, parts)))
+        return _Plus(link(self.first.bounded()), link(self.second.bounded()))
 
     def _score(self, box: Box) -> float:
         return self.first.score(box) + self.second.score(box)
+
+    def _summands(self) -> list[BaseQuality]:
+        return [*self.first._summands(), *self.second._summands()]
+
+    def _affine(self, factor: float, constant: float) -> BaseQuality:
+        return self.first._affine(factor, 0.0) + self.second._affine(factor, constant)
 
 
 class _Plus(NamedTuple):
@@ -136,13 +160,16 @@ class Affine(BaseQuality):
 
     def __init__(self, quality: BaseQuality, factor: float, constant: float) -> None:
         self.quality, self.factor, self.constant = quality, factor, constant
-        self.size = quality.size
+        self.size, self._effort = quality.size, quality._effort
 
     def bounded(self) -> Bounded:
-        return _Affine(self.quality.bounded(), self.factor, self.constant)
+        return _Affine(link(self.quality.bounded()), self.factor, self.constant)
 
     def _score(self, box: Box) -> float:
         return _rescale(self.quality.score(box), self.factor, self.constant)
+
+    def _affine(self, factor: float, constant: float) -> BaseQuality:
+        return self.quality._affine(factor * self.factor, factor * self.constant + constant)
 
 
 class _Affine(NamedTuple):

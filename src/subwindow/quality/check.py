@@ -8,8 +8,9 @@ from typing import Any
 
 from subwindow.quality.sum import as_quality
 from subwindow.search.boxset import Box, BoxSet, Range
-from subwindow.search.dispatch import from_python, rounding_of
+from subwindow.search.dispatch import rounding_of
 from subwindow.search.limits import limits_for
+from subwindow.search.linking import link
 from subwindow.search.rounding import exceeds
 from subwindow.search.space import BoxSpace, restrict
 
@@ -22,7 +23,7 @@ def check_bound(quality: Any, sets: int = 1000, *, seed: int = 0) -> None:
     Raises a ValueError with a counterexample if it finds one. Passing is evidence, not proof.
     """
     quality = as_quality(quality)
-    bounded, rng = from_python(quality.bounded()), random.Random(seed)
+    bounded, rng = link(quality.bounded()), random.Random(seed)
     space, rounding = BoxSpace(quality.size, limits_for(quality.size)), rounding_of(bounded)
     for trial in range(sets):
         longest = int(max(quality.size) ** ((trial + 1) / sets))

@@ -1,20 +1,21 @@
 """How like a query's the histogram of the words in a box is."""
 
+import math
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow._util.jit import jitable, kernel, reordering
+from subwindow._util.jit import jitable, lean_kernel, reordering
 from subwindow.quality.base import BaseQuality
 from subwindow.quality.lattice import Lattice, lattice_for, line_after, line_before
 from subwindow.quality.maps import as_array, check_size
 from subwindow.quality.points import Indices, as_cells, as_words
+from subwindow.quality.strips import Counts, bound_by_strips
 from subwindow.search.boxset import Box, BoxSet, singleton
 from subwindow.search.rounding import ROUNDING, Rounding
 
-Counts = NDArray[np.int32]
 COUNTS, SHARES, CHI_SQUARE = range(3)
 
 
@@ -30,7 +31,7 @@ class _Histograms(NamedTuple):
     bins: Indices
     fewest: Counts  # working space
     most: Counts  # working space
-    slopes: NDArray[np.float64]  # working space
+    leads: NDArray[np.float64]  # working space
 
     @property
     def rounding(self) -> Rounding:
@@ -39,21 +40,26 @@ class _Histograms(NamedTuple):
         return Rounding(error, float(self.query[:-1].min()))
 
     def score(self, box: Box, floor: float) -> float:
-        value = _bound(self, singleton(box), floor)
+        value = _bound_by_bins(self, singleton(box))
         if self.lattice.stride == 1 or value <= floor:
             return value
         self.most.fill(0)
         for i in range(len(self.x)):
             self.most[self.bins[i]] += box[0] <= self.x[i] < box[2] and box[1] <= self.y[i] < box[3]
-        return _similarity(self, self.most, floor)
+        return _similarity(self, _total(self.most))
 
     def bound(self, boxes: BoxSet, floor: float) -> float:
-        """Each bin's count lies between those of the smallest and the largest box."""
-        return _bound(self, boxes, floor)
+        """The lower of the bounds by bins and by a tangent."""
+        value = _bound_by_bins(self, boxes)
+        low, high = _total(self.fewest), _total(self.most)
+        if self.measure == COUNTS or value <= floor or low == 0 or low == high:
+            return value
+        return min(value, _bound_by_tangent(self, boxes, low, high, floor))
 
 
 @jitable
-def _bound(self: _Histograms, boxes: BoxSet, floor: float) -> float:
+def _bound_by_bins(self: _Histograms, boxes: BoxSet) -> float:
+    """Each bin's count lies between those of the smallest and the largest box."""
     x, y, stride = self.lattice.x_rank, self.lattice.y_rank, self.lattice.stride
     x0, y0, x1, y1 = boxes.largest
     left, top = line_before(x[x0], stride), line_before(y[y0], stride)
@@ -62,7 +68,7 @@ def _bound(self: _Histograms, boxes: BoxSet, floor: float) -> float:
     left, top = line_after(x[x0], stride), line_after(y[y0], stride)
     right, bottom = max(left, line_before(x[x1], stride)), max(top, line_before(y[y1], stride))
     _count(self.fewest, self.table, (left, top, right, bottom))
-    return _similarity(self, self.fewest, floor)
+    return _similarity(self, _total(self.fewest))
 
 
 @jitable
@@ -73,47 +79,63 @@ def _count(counts: Counts, table: Counts, box: Box) -> None:
         counts[k] = a[k] - b[k] - c[k] + d[k]
 
 
+@jitable
+def _total(counts: Counts) -> int:
+    total = 0
+    for k in range(len(counts)):
+        total += counts[k]
+    return total
+
+
 @reordering
-def _similarity(self: _Histograms, fewest: Counts, floor: float) -> float:
-    """A bound for the histograms from ``fewest`` to ``self.most``; exact if those are equal."""
-    query, most = self.query, self.most
-    low = high = 0
-    for k in range(len(query)):
-        low, high = low + fewest[k], high + most[k]
-    # Each bin's term rises with its share, which is at most its most over the fewest in all.
-    per_point = 1.0 if self.measure == COUNTS else 1 / max(low, 1)
-    rising = 0.0
+def _similarity(self: _Histograms, points: int) -> float:
+    """That of ``self.most``, as shares of these many points. Each term rises with its share."""
+    query, most, total = self.query, self.most, 0.0
+    per_point = 1.0 if self.measure == COUNTS else 1 / max(points, 1)
     if self.measure == CHI_SQUARE:
         for k in range(len(query)):
             share = most[k] * per_point
-            rising += 4 * query[k] * share / max(query[k] + share, 1e-300)
-        rising = min(rising, 2.0) - 2
-    else:
-        for k in range(len(query)):
-            rising += min(query[k], most[k] * per_point)
-    if self.measure == COUNTS or rising <= floor or low == 0 or low == high:
-        return rising
-    # The terms are concave, so they lie below their tangents at the middle histogram.
-    tangent = -2.0 if self.measure == CHI_SQUARE else 0.0
+            total += 4 * query[k] * share / max(query[k] + share, 1e-300)
+        return min(total, 2.0) - 2
+    for k in range(len(query)):
+        total += min(query[k], most[k] * per_point)
+    return total
+
+
+@reordering
+def _bound_by_tangent(self: _Histograms, boxes: BoxSet, low: int, high: int, floor: float) -> float:
+    """The terms are concave, so they lie below their tangents, wherever those are taken.
+
+    Tangents add up to the mean slope of a box's points. That exceeds a level only if their *leads*
+    over the level have a positive sum, which is a plain sum over the box.
+    """
+    query, fewest, most, leads = self.query, self.fewest, self.most, self.leads
+    base = -2.0 if self.measure == CHI_SQUARE else 0.0
     mean_slope, per_point = 0.0, 1 / (low + high)
     for k in range(len(query)):
-        share = (fewest[k] + most[k]) * per_point
+        middle = (fewest[k] + most[k]) * per_point
         if self.measure == CHI_SQUARE:
+            # The set's best box is more like the query than its middle one.
+            share = middle + (query[k] - middle) * (high - low) * per_point / 3
             lack = query[k] / max(query[k] + share, 1e-300)
             slope, intercept = 4 * lack * lack, 4 * query[k] * (1 - lack) ** 2
         else:
-            slope, intercept = (1.0, 0.0) if share < query[k] else (0.0, query[k])
-        self.slopes[k] = slope
-        tangent, mean_slope = tangent + intercept, mean_slope + slope * share
-    # Shares sum to 1, so only bins steeper than the mean gain from more points.
-    gain = 0.0
+            # At the kink any slope from 0 to 1 will do; a bin that may cross it takes one between.
+            doubt = 3 * math.sqrt(most[k] - fewest[k] + 1e-9) * per_point
+            slope = min(1.0, max(0.0, 0.5 + (query[k] - middle) / doubt))
+            intercept = query[k] * (1 - slope)
+        leads[k] = slope
+        base, mean_slope = base + intercept, mean_slope + slope * middle
+    level, gain = max(mean_slope, floor - base), 0.0
     for k in range(len(query)):
-        lead = self.slopes[k] - mean_slope
-        gain += max(lead * most[k], lead * fewest[k])
-    return min(rising, tangent + mean_slope + max(gain, 0.0) / low + ROUNDING)
+        leads[k] -= level
+        gain += max(leads[k] * most[k], leads[k] * fewest[k])
+    if gain > 0:
+        gain = min(gain, bound_by_strips(self.lattice, self.table, leads, boxes))
+    return base + level + gain / (low if gain > 0 else high) + ROUNDING * high / low
 
 
-@kernel
+@lean_kernel
 def _integrate(table: Counts, columns: Indices, rows: Indices, bins: Indices) -> None:
     for i in range(len(bins)):
         table[rows[i] + 1, columns[i] + 1, bins[i]] += 1
@@ -130,6 +152,8 @@ def _integrate(table: Counts, columns: Indices, rows: Indices, bins: Indices) ->
 
 
 class _Similarity(BaseQuality):
+    _effort = 2
+
     def __init__(self, points: Any, words: Any, query: Any, size: Any, measure: int) -> None:
         self.size, self._measure = check_size(size), measure
         query = as_array(query).astype(np.float64)

@@ -46,7 +46,7 @@ class Integrals(NamedTuple):
         """
         losses = box_sum(self.signed, boxes.smallest) - box_sum(self.positive, boxes.smallest)
         value = box_sum(self.positive, boxes.largest) + losses + _offset(self, boxes)
-        if self.highest < 0:
+        if self.highest <= 0:
             cells = lengths(boxes.x0, boxes.x1)[0] * lengths(boxes.y0, boxes.y1)[0]
             value = min(value, cells * self.highest + self.constant)
         if self.tight and value > floor:

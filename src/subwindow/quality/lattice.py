@@ -16,7 +16,7 @@ class Lattice(NamedTuple):
     """Scores change only where there are points, so a line's *rank* stands for the line.
 
     Where a table of every rank would be too large, it has every ``stride``-th. Bounds then round
-    outwards to the table's lines, and single boxes are scored from the points.
+    outwards to the table's lines, and single boxes need the points as well.
     """
 
     x_rank: Indices  # for each x in 0..width, how many distinct x of points are less
@@ -27,11 +27,10 @@ class Lattice(NamedTuple):
 
 
 def lattice_for(
-    x: Indices, y: Indices, size: Size, table_bytes: Callable[[Lattice], int]
+    x: Indices, y: Indices, size: Size, table_bytes: Callable[[Lattice], float]
 ) -> Lattice:
     """The finest lattice whose tables fit."""
-    x_rank = np.searchsorted(np.unique(x), np.arange(size[0] + 1))
-    y_rank = np.searchsorted(np.unique(y), np.arange(size[1] + 1))
+    x_rank, y_rank = _ranks(x, size[0]), _ranks(y, size[1])
     counts = int(x_rank[-1]), int(y_rank[-1])
     for stride in range(1, max(1, *counts) + 1):
         lattice = Lattice(
@@ -42,11 +41,25 @@ def lattice_for(
     raise ValueError(f"these points need tables past the limit of {MAX_TABLE_BYTES:,} bytes")
 
 
+def _ranks(coordinates: Indices, side: int) -> Indices:
+    is_taken = np.zeros(side + 1, np.int64)
+    is_taken[coordinates + 1] = 1
+    return is_taken.cumsum()
+
+
+@jitable
+def lines_around(low: int, high: int, stride: int) -> tuple[int, int, int]:
+    """The table's lines before, amid and after a range of ranks."""
+    before, after = line_before(low, stride), line_after(high, stride)
+    return before, (before + after) >> 1, after
+
+
 @jitable
 def line_before(rank: int, stride: int) -> int:
-    return rank if stride == 1 else rank // stride
+    """``rank // stride``, by a multiplication, as loops can hoist the division."""
+    return int((rank + 0.5) * (1 / stride))
 
 
 @jitable
 def line_after(rank: int, stride: int) -> int:
-    return rank if stride == 1 else -(-rank // stride)
+    return line_before(rank + stride - 1, stride)

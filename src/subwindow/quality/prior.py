@@ -25,10 +25,15 @@ class Gaussians(NamedTuple):
     aspect: Pair
     x: Pair
     y: Pair
+    peak: float = 0.0  # the score where all four are typical
+
+    @property
+    def measures(self) -> dict[str, Pair]:
+        return {"side": self.side, "aspect": self.aspect, "x": self.x, "y": self.y}
 
     @property
     def rounding(self) -> Rounding:
-        steps = (_FINEST_STEP / deviation for _, deviation in self if deviation < math.inf)
+        steps = (_FINEST_STEP / each for _, each in self.measures.values() if each < math.inf)
         return Rounding(0.0, min((step * step / 2 for step in steps), default=math.inf))
 
     def score(self, box: Box, floor: float) -> float:
@@ -43,7 +48,7 @@ class Gaussians(NamedTuple):
 def _closest(prior: Gaussians, boxes: BoxSet) -> float:
     x0, y0, x1, y1 = boxes
     (narrow, wide), (short, tall) = lengths(x0, x1), lengths(y0, y1)
-    return (
+    return prior.peak + (
         _log_density(prior.side, math.log(narrow * short) / 2, math.log(wide * tall) / 2)
         + _log_density(prior.aspect, math.log(narrow / tall), math.log(wide / short))
         + _log_density(prior.x, (x0[0] + x1[0]) / 2, (x0[1] + x1[1]) / 2)
@@ -75,7 +80,7 @@ def plane_above(prior: Gaussians, boxes: BoxSet) -> tuple[float, tuple[float, fl
     height, per_height = _line_above_log(per_side / 2 - per_aspect, heights)
     per_x, per_y = per_x / 2, per_y / 2
     slopes = per_x - per_width, per_y - per_height, per_x + per_width, per_y + per_height
-    value = side + aspect + x + y + width + height
+    value = prior.peak + side + aspect + x + y + width + height
     for i in range(4):
         value += slopes[i] * boxes[i][0]
     return value, slopes
@@ -117,6 +122,8 @@ class Prior(BaseQuality):
     >>> Prior((640, 480), aspect=(2, 2)).score((0, 0, 50, 50))
     -0.5
     """
+
+    _effort = 0
 
     def __init__(
         self,
@@ -166,22 +173,45 @@ class Prior(BaseQuality):
     def _score(self, box: Box) -> float:
         return self._gaussians.score(box, -math.inf)
 
+    # Multiples and sums of priors are priors, so that a sum can be bounded together with them.
+
     def _affine(self, factor: float, constant: float) -> BaseQuality:
-        if constant or not factor:
-            return super()._affine(factor, constant)
-        # Still a prior, so that a sum can be bounded together with it.
-        scaled = copy.copy(self)
-        narrowed = ((mean, deviation / math.sqrt(factor)) for mean, deviation in self._gaussians)
-        scaled._gaussians = Gaussians(*narrowed)
-        return scaled
+        widening = 1 / math.sqrt(factor) if factor else math.inf
+        measures = [(mean, each * widening) for mean, each in self._gaussians.measures.values()]
+        return self._with(measures, factor * self._gaussians.peak + constant)
+
+    def _merge(self, other: BaseQuality) -> BaseQuality | None:
+        if not isinstance(other, Prior):
+            return None
+        mine, theirs = self._gaussians, other._gaussians
+        products = list(map(_product, mine.measures.values(), theirs.measures.values()))
+        peak = mine.peak + theirs.peak + sum(height for _, height in products)
+        return self._with([gaussian for gaussian, _ in products], peak)
+
+    def _with(self, measures: list[Pair], peak: float) -> "Prior":
+        side, aspect, x, y = measures
+        prior = copy.copy(self)
+        prior._gaussians = Gaussians(side, aspect, x, y, peak)
+        return prior
 
     def __repr__(self) -> str:
         terms = [f"Prior({self.size}"]
-        for name, gaussian in self._gaussians._asdict().items():
+        for name, gaussian in self._gaussians.measures.items():
             if gaussian[1] < math.inf:
                 typical, spread = gaussian if name in "xy" else map(math.exp, gaussian)
                 terms.append(f"{name}=({typical:.4g}, {spread:.4g})")
-        return ", ".join(terms) + ")"
+        peak = self._gaussians.peak
+        return ", ".join(terms) + ")" + (f" + {peak:.4g}" if peak else "")
+
+
+def _product(first: Pair, second: Pair) -> tuple[Pair, float]:
+    """The product of two Gaussians of height 1: a Gaussian, and the logarithm of its height."""
+    (mean, narrow), (other, wide) = sorted([first, second], key=lambda gaussian: gaussian[1])
+    if wide == math.inf:
+        return (mean, narrow), 0.0
+    both = math.hypot(narrow, wide)
+    gaussian = mean + (other - mean) * (narrow / both) ** 2, narrow * (wide / both)
+    return gaussian, _log_density((mean, both), other, other)
 
 
 def _gaussian(name: str, given: Any, *, logarithmic: bool) -> Pair:

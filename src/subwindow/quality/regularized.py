@@ -7,9 +7,9 @@ both pulls, and leave millions of sets around that box open.
 import math
 from typing import NamedTuple
 
-from subwindow.quality.base import Plus
+from subwindow.quality.base import BaseQuality, Plus
 from subwindow.quality.integral import Integrals, tight_bound
-from subwindow.quality.prior import Gaussians, plane_above
+from subwindow.quality.prior import Gaussians, Prior, plane_above
 from subwindow.search.boxset import Box, BoxSet
 from subwindow.search.dispatch import Bounded, bound, score
 from subwindow.search.rounding import Rounding
@@ -20,6 +20,12 @@ class Regularized(Plus):
 
     def bounded(self) -> Bounded:
         return _Regularized(self.first.bounded(), self.second.bounded())  # type: ignore[arg-type]
+
+    def _merge(self, other: BaseQuality) -> BaseQuality | None:
+        if isinstance(other, Prior):
+            return Regularized(self.first, self.second + other)
+        sums = self.first._merge(other)
+        return sums and Regularized(sums, self.second)
 
 
 class _Regularized(NamedTuple):

@@ -59,14 +59,20 @@ def spread(boxes: BoxSet) -> int:
 
 @jitable
 def split(boxes: BoxSet) -> tuple[BoxSet, BoxSet]:
-    """Halve the widest range."""
+    """Halve the range that leaves the largest area in doubt."""
     x0, y0, x1, y1 = boxes
-    widest = spread(boxes)
-    if x0[1] - x0[0] == widest:
+    width, height = x1[1] - x0[0], y1[1] - y0[0]
+    left, top, right, bottom = (
+        _doubt(x0, height),
+        _doubt(y0, width),
+        _doubt(x1, height),
+        _doubt(y1, width),
+    )
+    if left >= max(top, right, bottom):
         return BoxSet(_lower(x0), y0, x1, y1), BoxSet(_upper(x0), y0, x1, y1)
-    if y0[1] - y0[0] == widest:
+    if top >= max(right, bottom):
         return BoxSet(x0, _lower(y0), x1, y1), BoxSet(x0, _upper(y0), x1, y1)
-    if x1[1] - x1[0] == widest:
+    if right >= bottom:
         return BoxSet(x0, y0, _lower(x1), y1), BoxSet(x0, y0, _upper(x1), y1)
     return BoxSet(x0, y0, x1, _lower(y1)), BoxSet(x0, y0, x1, _upper(y1))
 
@@ -75,6 +81,12 @@ def split(boxes: BoxSet) -> tuple[BoxSet, BoxSet]:
 def lengths(starts: Range, ends: Range) -> Range:
     """The shortest and the longest non-empty side between two ranges."""
     return max(1, ends[0] - starts[1]), ends[1] - starts[0]
+
+
+@jitable
+def _doubt(span: Range, side: int) -> int:
+    """The area that a side sweeps. Its square term keeps the ranges of tiny boxes alike."""
+    return (span[1] - span[0]) * (4 * side + span[1] - span[0])
 
 
 @jitable

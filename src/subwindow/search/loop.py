@@ -3,10 +3,11 @@
 import math
 from typing import NamedTuple
 
-from subwindow._util.jit import jitable, kernel
+from subwindow._util.jit import jitable, lean_kernel
 from subwindow.search.boxset import Box, BoxSet, split, spread
 from subwindow.search.budget import Budget
-from subwindow.search.dispatch import Bounded, bound, is_compilable, rounding_of, score
+from subwindow.search.dispatch import Bounded, bound, rounding_of, score
+from subwindow.search.linking import Linked, link
 from subwindow.search.queue import Queue, peek, pop, push
 from subwindow.search.rounding import Rounding, bar_despite, exceeds
 from subwindow.search.space import BoxSpace, all_boxes, restrict
@@ -87,7 +88,7 @@ def _is_contradiction(best: Best) -> bool:
     return not best.score < math.inf or exceeds(best.score, best.ceiling, best.rounding)
 
 
-@kernel
+@lean_kernel
 def _compiled_branch_and_bound(
     quality: Bounded,
     space: BoxSpace,
@@ -111,8 +112,9 @@ class BranchAndBound:
     def __init__(
         self, quality: Bounded, space: BoxSpace, floor: float = -math.inf, box: Box | None = None
     ) -> None:
-        self._quality, self._space, self._queue = quality, space, Queue.empty()
-        self._loop = _compiled_branch_and_bound if is_compilable(quality) else branch_and_bound
+        self._quality, self._space, self._queue = link(quality), space, Queue.empty()
+        is_compiled = isinstance(self._quality, Linked)
+        self._loop = _compiled_branch_and_bound if is_compiled else branch_and_bound
         self.box, self.score, self.ceiling, self.evaluations = box, float(floor), math.inf, 0
         rounding = rounding_of(quality)
         bar = bar_despite(self.score, rounding)

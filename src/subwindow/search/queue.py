@@ -55,8 +55,7 @@ def pop(queue: Queue) -> tuple[float, BoxSet]:
     queue.length[0] -= 1
     last, slot, child = queue.length[0], 0, 1
     while child < last:
-        if child + 1 < last and queue.bounds[child + 1] > queue.bounds[child]:
-            child += 1
+        child += (child + 1 < last) & (queue.bounds[child + 1] > queue.bounds[child])  # no branch
         if queue.bounds[child] <= queue.bounds[last]:
             break
         _move(queue, child, slot)
@@ -68,8 +67,9 @@ def pop(queue: Queue) -> tuple[float, BoxSet]:
 @jitable
 def _move(queue: Queue, source: int, target: int) -> None:
     queue.bounds[target] = queue.bounds[source]
+    old, new = queue.sets[source], queue.sets[target]
     for column in range(8):
-        queue.sets[target, column] = queue.sets[source, column]
+        new[column] = old[column]
 
 
 @jitable

@@ -1,5 +1,6 @@
 """Spatial pyramids: a box is cut into cells, each with its own weights for the words."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from subwindow.quality.pyramid.cells import (
     grids_of,
     weigh,
 )
-from subwindow.quality.pyramid.nodes import NodeTables
+from subwindow.quality.pyramid.nodes import tabulate
 from subwindow.search.boxset import Box
 
 
@@ -61,21 +62,13 @@ class Pyramid(BaseQuality):
         words = as_words(words, len(x), len(flat) // cells)
         table = np.array(flat).reshape(cells, -1)
         self._cells = CellWeights(x, y, words, table, grids, int(shared_lines), intercept)
-        self._tables: NodeTables | None = None
+
+    @cached_property
+    def _nodes(self) -> Nodes:
+        return tabulate(self._cells, self.size)
 
     def bounded(self) -> Nodes:
-        self._tables = self._tables or NodeTables(self._cells, self.size)
-        return self._tables.for_search()
-
-    def delete_points(self, which: NDArray[np.bool_]) -> None:
-        """Go on without some points, but with the same tables."""
-        x, y, words = self._cells[:3]
-        deleted, self._cells = (
-            self._cells._replace(x=x[part], y=y[part], words=words[part])
-            for part in (which, ~which)
-        )
-        if self._tables and not self._tables.delete(deleted, self._cells):
-            self._tables = None
+        return self._nodes._replace(lines=self._nodes.lines.copy())  # working space of its own
 
     def _score(self, box: Box) -> float:
         return weigh(self._cells, box)

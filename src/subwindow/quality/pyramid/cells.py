@@ -13,6 +13,7 @@ from subwindow.search.boxset import Box, Range
 Levels = int | tuple[int, int]
 MAX_LEVELS = 10
 MAX_GRID_CELLS = 385  # as many as the deepest pyramid has
+_NUDGE = 1e-6  # more than a fraction of a side is rounded by, and less than any such fraction
 
 
 class CellWeights(NamedTuple):
@@ -54,9 +55,9 @@ def cell_count(grids: Indices) -> int:
 
 
 @jitable
-def line_at(start: int, end: int, numerator: int, denominator: int, shared: int) -> int:
+def line_at(start: int, end: int, fraction: float, shared: int) -> int:
     """Where the cells of a side meet. It never falls when ``start`` or ``end`` rises."""
-    return start + numerator * (end - start - shared) // denominator
+    return start + int(fraction * (end - start - shared) + _NUDGE)
 
 
 @jitable

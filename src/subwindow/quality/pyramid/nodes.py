@@ -2,88 +2,115 @@
 
 A cell's sum is the alternating sum of its integral image at its four corners. The cells that meet
 at a node therefore merge into one image there, of the alternating sum of their weights.
+
+A cell that ends on a shared line also holds the points one pixel further on. So a point then leaves
+four *marks*, one for each corner of a cell, at its own *place* and those just before it.
 """
 
+import math
 from collections import defaultdict
 from fractions import Fraction
+from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from subwindow._util.jit import jitable, kernel
-from subwindow.quality.lattice import Lattice, lattice_for
+from subwindow._util.jit import jitable, lean_kernel
+from subwindow.quality.lattice import Lattice, lattice_for, line_before
 from subwindow.quality.maps import finest_of
 from subwindow.quality.points import Indices
-from subwindow.quality.pyramid.bound import LINE_FIELDS, Nodes
+from subwindow.quality.pyramid.bound import KIND, LINE_FIELDS, MARK_FIELDS, NEXT, Nodes, X, Y
 from subwindow.quality.pyramid.cells import CellWeights
 from subwindow.quality.tables import Table
 from subwindow.search.boxset import Size
-from subwindow.search.rounding import ROUNDING, TOLERANCE, Rounding
+from subwindow.search.rounding import ROUNDING, Rounding
+from subwindow.search.sweep.lanes import LANES
 
 # A negative weight this many times beyond the others would swamp the tables. They get a milder one.
 MASK_FACTOR = 2**20
+POINTS_PER_STRIDE = 4  # on each line, or many boxes tie, and coarse tables would leave them open
 
 
-class NodeTables:
-    """The tables of a pyramid, from which points can be deleted."""
+class _Layout(NamedTuple):
+    """The first four are fields of `Nodes`."""
 
-    def __init__(self, cells: CellWeights, size: Size) -> None:
-        x_lines, y_lines, nodes, corners = _layout(cells.grids)
-
-        def table_bytes(lattice: Lattice) -> int:
-            return 8 * len(nodes) * lattice.rows * lattice.columns * (2 * lattice.stride + 2)
-
-        x, y = _places(cells.x, cells).ravel(), _places(cells.y, cells).ravel()
-        lattice = lattice_for(x, y, size, table_bytes)
-        _, _, stride, columns, rows = lattice
-        x_ranks, y_ranks = (columns - 1) * stride + 1, (rows - 1) * stride + 1
-        fractions = np.array([line.as_integer_ratio() for line in x_lines + y_lines])
-        weights = _without_masks(cells.weights)
-        self._weights = _node_weights(weights, corners, len(nodes), cells.shared)
-        self._nodes = Nodes(
-            cells=cells,
-            lattice=lattice,
-            rounding=Rounding(),
-            exact=stride == 1 and weights is cells.weights,
-            fractions=fractions,
-            vertical=len(x_lines),
-            nodes=nodes,
-            across=np.zeros((len(nodes), rows, x_ranks)),
-            down=np.zeros((len(nodes), columns, y_ranks)),
-            masses=np.zeros((len(nodes), rows, columns, 2)),
-            lines=np.zeros((len(fractions), LINE_FIELDS), np.int64),
-            sums=np.zeros((len(fractions), max(x_ranks, y_ranks))),
-        )
-        self._add(cells, 1.0)
-        self._nodes = self._nodes._replace(
-            rounding=Rounding(ROUNDING * self._mass(), finest_of(cells.weights))
-        )
-
-    def for_search(self) -> Nodes:
-        """With working space of its own."""
-        return self._nodes._replace(lines=self._nodes.lines.copy(), sums=self._nodes.sums.copy())
-
-    def delete(self, deleted: CellWeights, kept: CellWeights) -> bool:
-        """Take some points out. False if their rounding, which stays, would drown the others."""
-        self._add(deleted, -1.0)
-        self._nodes = self._nodes._replace(cells=kept)
-        return self._nodes.rounding.error <= TOLERANCE * self._mass()
-
-    def _mass(self) -> float:
-        return float(self._nodes.masses[:, -1, -1].sum())
-
-    def _add(self, points: CellWeights, sign: float) -> None:
-        nodes, lattice = self._nodes, self._nodes.lattice
-        # The rank after a place is one more than its own, which is also true of the place -1.
-        columns = lattice.x_rank[_places(points.x, points) + 1] - 1
-        rows = lattice.y_rank[_places(points.y, points) + 1] - 1
-        tables = nodes.across, nodes.down, nodes.masses
-        _add_points(self._weights, points.words, columns, rows, lattice.stride, sign, *tables)
+    fractions: NDArray[np.float64]
+    vertical: int
+    nodes: Indices
+    crossings: Indices
+    corners: list[tuple[int, int, int, int]]  # node, cell, and whether at its right and bottom
 
 
-def _places(coordinates: Indices, cells: CellWeights) -> Indices:
-    """A cell that ends on a shared line also holds the points one pixel further on."""
-    return coordinates - np.arange(cells.shared + 1)[:, None]
+def tabulate(cells: CellWeights, size: Size) -> Nodes:
+    layout = _layout(tuple(map(tuple, cells.grids.tolist())))
+    count, mild = len(layout.nodes), _without_masks(cells.weights)
+    x, y = (each - np.arange(cells.shared + 1)[:, None] for each in (cells.x, cells.y))
+    lattice = _lattice(x, y, size, count)
+    by_place = _node_weights(mild, layout, cells.shared)
+    nodes = Nodes(
+        cells=cells,
+        lattice=lattice,
+        rounding=Rounding(),
+        exact=mild is cells.weights,
+        fractions=layout.fractions,
+        vertical=layout.vertical,
+        nodes=layout.nodes,
+        crossings=layout.crossings,
+        profiles=np.empty((count, _profile_cells(lattice))),
+        masses=np.empty((count, lattice.rows, lattice.columns, 2)),
+        weights=by_place.reshape(count, -1),
+        marks=_marks(x, y, cells, lattice),
+        first_marks=np.zeros((lattice.rows, lattice.columns), np.uint32),
+        lines=np.zeros((len(layout.fractions), LINE_FIELDS), np.int64),
+    )
+    sides = int(lattice.x_rank[-1]) + 1, int(lattice.y_rank[-1]) + 1
+    tables = nodes.profiles, nodes.masses.reshape(count, -1)
+    used = np.asarray(by_place.any(axis=2))
+    _fill(nodes.marks, nodes.first_marks, nodes.weights, used, lattice.stride, sides, *tables)
+    mass = float(nodes.masses[:, -1, -1].sum())
+    return nodes._replace(rounding=Rounding(ROUNDING * mass, finest_of(cells.weights)))
+
+
+def _marks(x: Indices, y: Indices, cells: CellWeights, lattice: Lattice) -> NDArray[np.uint32]:
+    """After a row that stands for no mark, those of each place in turn."""
+    places = len(x) * len(y)
+    marks = np.zeros((1 + places * len(cells.words), MARK_FIELDS), np.uint32)
+    by_place = marks[1:].reshape(len(x), len(y), -1, MARK_FIELDS)
+    # The rank after a coordinate is one more than its own, which is also true of -1.
+    by_place[..., X] = lattice.x_rank[x + 1][:, None] - 1
+    by_place[..., Y] = lattice.y_rank[y + 1] - 1
+    first_kinds = np.arange(places).reshape(len(x), len(y), 1) * cells.weights.shape[1]
+    by_place[..., KIND] = first_kinds + cells.words
+    return marks
+
+
+def _node_weights(weights: Table, layout: _Layout, shared: int) -> Table:
+    """[node, place, word]: the alternating sum of the cells that meet."""
+    merged = np.zeros((len(layout.nodes), (shared + 1) ** 2, weights.shape[1]))
+    for node, cell, right, bottom in layout.corners:
+        merged[node, (2 * right + bottom) * shared] += weights[cell] * (-1) ** (right + bottom)
+    return merged
+
+
+def _lattice(x: Indices, y: Indices, size: Size, nodes: int) -> Lattice:
+    """Finer tables would take longer to fill than they save, once their squares hold one point."""
+
+    def table_bytes(lattice: Lattice) -> float:
+        columns, rows, points = lattice.x_rank[-1], lattice.y_rank[-1], max(1, x.shape[1])
+        if lattice.stride < round(math.sqrt(columns * rows / points)) and (
+            POINTS_PER_STRIDE * (lattice.stride + 1) * max(columns, rows) <= points
+        ):
+            return math.inf
+        return 8 * nodes * (_profile_cells(lattice) + 2 * lattice.rows * lattice.columns)
+
+    return lattice_for(x.ravel(), y.ravel(), size, table_bytes)
+
+
+def _profile_cells(lattice: Lattice) -> int:
+    x_rank, y_rank, _, columns, rows = lattice
+    return int(rows * (x_rank[-1] + 1) + columns * (y_rank[-1] + 1)) + LANES
 
 
 def _without_masks(weights: Table) -> Table:
@@ -94,75 +121,70 @@ def _without_masks(weights: Table) -> Table:
     return weights.clip(min=float(-MASK_FACTOR * scale))
 
 
-def _node_weights(weights: Table, corners: Indices, nodes: int, shared: int) -> Table:
-    """[node, place along x, place along y, word]: the alternating sum of the cells that meet."""
-    merged = np.zeros((nodes, shared + 1, shared + 1, weights.shape[1]))
-    for node, cell, right, bottom in corners.tolist():
-        merged[node, right * shared, bottom * shared] += weights[cell] * (-1) ** (right + bottom)
-    return merged
-
-
-def _layout(grids: Indices) -> tuple[list[Fraction], list[Fraction], Indices, Indices]:
-    """The lines; the two lines of each node; and (node, cell, right, bottom) for each corner."""
+@cache
+def _layout(grids: tuple[tuple[int, int], ...]) -> _Layout:
     meeting = defaultdict(list)
-    cells = [
-        (r, c, rows, columns)
-        for columns, rows in grids.tolist()
-        for r in range(rows)
-        for c in range(columns)
-    ]
+    cells = [(r, c, rows, columns) for columns, rows in grids for r, c in np.ndindex(rows, columns)]
     for cell, (row, column, rows, columns) in enumerate(cells):
         for right, bottom in product((0, 1), repeat=2):
             node = Fraction(column + right, columns), Fraction(row + bottom, rows)
             meeting[node].append((cell, right, bottom))
     x_lines, y_lines = (sorted(set(axis)) for axis in zip(*meeting, strict=True))
-    nodes = [(x_lines.index(x), len(x_lines) + y_lines.index(y)) for x, y in meeting]
+    fractions = np.array(x_lines + y_lines, np.float64)
+    nodes = np.array([(x_lines.index(x), len(x_lines) + y_lines.index(y)) for x, y in meeting])
+    crossings = np.full((len(fractions), max(len(x_lines), len(y_lines)), 2), -1)
+    for line in range(len(fractions)):
+        on_it, axis = np.nonzero(nodes == line)
+        crossings[line, : len(on_it)] = np.column_stack([on_it, nodes[on_it, 1 - axis]])
     corners = [(node, *corner) for node, met in enumerate(meeting.values()) for corner in met]
-    return x_lines, y_lines, np.array(nodes), np.array(corners)
+    return _Layout(fractions, len(x_lines), nodes, crossings, corners)
 
 
-@kernel
-def _add_points(
+@lean_kernel
+def _fill(
+    marks: NDArray[np.uint32],
+    first_marks: NDArray[np.uint32],
     weights: Table,
-    words: Indices,
-    columns: Indices,
-    rows: Indices,
+    used: NDArray[np.bool_],
     stride: int,
-    sign: float,
-    across: Table,
-    down: Table,
+    sides: Size,
+    profiles: Table,
     masses: Table,
 ) -> None:
-    new_across, new_down = np.zeros(across.shape[1:]), np.zeros(down.shape[1:])
-    new_masses = np.zeros(masses.shape[1:])
-    for node in range(len(across)):
-        for right in range(len(columns)):
-            for bottom in range(len(rows)):
-                for i, word in enumerate(words):
-                    x, y, weight = (
-                        columns[right, i],
-                        rows[bottom, i],
-                        weights[node, right, bottom, word],
-                    )
-                    column, row = x // stride + 1, y // stride + 1
-                    new_across[row, x + 1] += sign * weight
-                    new_down[column, y + 1] += sign * weight
-                    new_masses[row, column, int(weight < 0)] += sign * abs(weight)
-        _integrate_into(across[node], new_across)
-        _integrate_into(down[node], new_down)
-        _integrate_into(masses[node, :, :, 0], new_masses[:, :, 0])
-        _integrate_into(masses[node, :, :, 1], new_masses[:, :, 1])
+    (rows, columns), (width, height) = first_marks.shape, sides
+    points = (len(marks) - 1) // used.shape[1]
+    for mark in range(1, len(marks)):
+        square = line_before(marks[mark, Y], stride), line_before(marks[mark, X], stride)
+        marks[mark, NEXT], first_marks[square] = first_marks[square], mark
+    for node in range(len(profiles)):
+        _clear(profiles[node])
+        _clear(masses[node])
+        for place in range(used.shape[1]):
+            for mark in range(1 + place * points, 1 + (place + used[node, place]) * points):
+                fields = marks[np.uintp(mark)]
+                x, y, weight = fields[X], fields[Y], weights[node, fields[KIND]]
+                column, row = line_before(x, stride) + 1, line_before(y, stride) + 1
+                profiles[node, np.uintp(row * width + x + 1)] += weight
+                profiles[node, np.uintp(rows * width + column * height + y + 1)] += weight
+                masses[node, np.uintp(2 * (row * columns + column) + (weight < 0))] += abs(weight)
+        _integrate(profiles[node], 0, rows, width, 1)
+        _integrate(profiles[node], rows * width, columns, height, 1)
+        for sign in range(2):
+            _integrate(masses[node], sign, rows, columns, 2)
 
 
 @jitable
-def _integrate_into(table: Table, new: Table) -> None:
-    """Add the integral of ``new``, and leave that blank. Its empty first row holds the sums."""
-    for row in range(1, table.shape[0]):
+def _clear(table: Table) -> None:
+    for i in range(len(table)):
+        table[i] = 0.0
+
+
+@jitable
+def _integrate(table: Table, start: int, rows: int, columns: int, step: int) -> None:
+    """Turn an image that is stored flat, and whose first row is blank, into its integral."""
+    for row in range(1, rows):
         before = 0.0
-        for column in range(1, table.shape[1]):
-            before += new[row, column]
-            total = new[0, column] + before
-            new[0, column], new[row, column] = total, 0.0
-            table[row, column] += total
-    for column in range(table.shape[1]):
-        new[0, column] = 0.0
+        for column in range(columns):
+            here = start + (row * columns + column) * step
+            before += table[np.uintp(here)]
+            table[np.uintp(here)] = table[np.uintp(here - columns * step)] + before
