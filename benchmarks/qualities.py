@@ -131,6 +131,13 @@ def against_exhaustive(data: Path) -> None:
             makers[f"{kind.__name__}, query {name}"] = partial(
                 kind, points[:, :2], points[:, 2], query, size
             )
+    rng = np.random.default_rng(0)
+    for count, vocabulary in (1000, 20), (5000, 100), (5000, 1000), (20_000, 50):
+        located = rng.integers(0, size, (count, 2)), rng.integers(0, vocabulary, count)
+        query = rng.random(vocabulary)
+        for kind in sw.Intersection, sw.ChiSquare:
+            name = f"{kind.__name__}, {count:,} random points of {vocabulary:,} words"
+            makers[name] = partial(kind, *located, query, size)
     header("320×240", "ours, ms", "exhaustive, s (from 16 sizes)", "ratio")
     for name, make in makers.items():
         sample = partial(sw.exhaustive, make(), min_size=(100, 80), max_size=(103, 83))
