@@ -132,7 +132,7 @@ def against_exhaustive(data: Path) -> None:
                 kind, points[:, :2], points[:, 2], query, size
             )
     rng = np.random.default_rng(0)
-    for count, vocabulary in (1000, 20), (5000, 100), (5000, 1000), (20_000, 50):
+    for count, vocabulary in (1000, 20), (5000, 100), (5000, 1000), (20_000, 50), (76_800, 20):
         located = rng.integers(0, size, (count, 2)), rng.integers(0, vocabulary, count)
         query = rng.random(vocabulary)
         for kind in sw.Intersection, sw.ChiSquare:

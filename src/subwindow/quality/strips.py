@@ -39,7 +39,9 @@ def bound_by_strips(
                 start, stop = (far, near) if side < 2 else (near, far)
                 box = (x0, start, x1, stop) if side % 2 else (start, y0, stop, y1)
                 net, gains = _net_and_gains(table, weights, box)
-                best, moved, near = max(best, moved + gains), moved + net, far
+                is_one_line = abs(far - near) * stride == 1  # so a side cannot stop within it
+                best = max(best, moved + (net if is_one_line else gains))
+                moved, near = moved + net, far
         total += best
     for corner in range(4):
         vertical, horizontal, best = sides[corner & 2], sides[1 + 2 * (corner & 1)], 0.0
