@@ -5,46 +5,73 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
+class _Helper(JITCodeLibrary):  # type: ignore[misc]
     """Code that only kernels call. It is optimised and assembled with them, not also on its own."""
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)  # there is no machine code to tell
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
+    def finalize(self) -> None:
+        callees = (getattr(callee, "parts", [callee]) for callee in self._linking_libraries)
+        self.parts, self._finalized = [*dict.fromkeys(chain(*callees)), self], True
 
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-        self._get_module_for_linking()  # keeps the copy that callers link
-        for function in self._final_module.functions:
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    def _get_module_for_linking(self) -> Any:
+        """With all that it calls. Callers come first, as linking drops what nothing calls yet."""
+        own, *callees = map(JITCodeLibrary._get_module_for_linking, reversed(self.parts))
+        module = own.clone()
+        for callee in callees:
+            module.link_in(callee, preserve=True)
+        return module
+
+
+class _OutlinedHelper(_Helper):
+    def _optimize_functions(self, module: Any) -> None:
+        super()._optimize_functions(module)
+        for function in module.functions:
             if not function.is_declaration:
-                function.linkage = "available_externally"
-        super()._finalize_final_module()
+                function.add_function_attribute("noinline")
 
 
 class _HelperCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
+        library = _OutlinedHelper if hasattr(function, "is_outlined") else _Helper
+        self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
+
+    def define_pipelines(self) -> Any:
+        """Without the passes for closures and array expressions, of which helpers have none."""
+        [pipeline] = super().define_pipelines()
+        skipped = InlineClosureLikes, NopythonRewrites
+        pipeline.passes = [step for step in pipeline.passes if step[0] not in skipped]
+        return [pipeline]
 
 
 # Counting references would cost more than most bounds do. Without it, code cannot allocate.
 _LEAN: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-JITABLE = _LEAN | {"pipeline_class": _HelperCompiler}
+JITABLE = _LEAN | {"pipeline_class": _HelperCompiler, "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -91,11 +118,14 @@ def jitable(function: F) -> F:
     return cast(F, register_jitable(**JITABLE)(function))
 
 
-def inlined(function: F) -> F:
-    """Paste a function into the kernel that calls it, to spare the compiler a level.
+def outlined(function: F) -> F:
+    """As `jitable`, for a loop with many callers: it is compiled once, not pasted into each."""
+    function.is_outlined = True  # type: ignore[attr-defined]
+    return jitable(function)
 
-    Numba compiles all that a function calls once more for each level of calls above it.
-    """
+
+def inlined(function: F) -> F:
+    """Paste a function into the kernel that calls it."""
     return cast(F, numba.njit(inline="always")(function))
 
 
