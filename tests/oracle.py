@@ -44,6 +44,17 @@ def every_exact_sum(scores):
     return _every_sum(np.array(cells, object))
 
 
+def kadane(scores):
+    """The best sum, by Kadane's algorithm on every pair of rows."""
+    best = -np.inf
+    for top in range(len(scores)):
+        run = 0
+        for column in np.cumsum(scores[top:], axis=0, dtype=float).T:
+            run = np.maximum(run, 0) + column
+            best = max(best, run.max())
+    return best
+
+
 def meets(
     boxes, size=None, min_size=(1, 1), max_size=(np.inf,) * 2, aspect=(0, np.inf), area=(0, np.inf)
 ):

@@ -1,3 +1,4 @@
+import itertools
 import multiprocessing
 import signal
 import subprocess
@@ -5,6 +6,7 @@ import sys
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,13 +15,14 @@ from hypothesis import strategies as st
 from scipy.ndimage import zoom
 
 import subwindow as sw
+from subwindow.search import budget as budgets
 from subwindow.search import loop, queue
 from subwindow.search.budget import Budget
 from subwindow.search.limits import limits_for
 from subwindow.search.space import BoxSpace
 from subwindow.search.sweep import engine as sweep
 from tests import oracle
-from tests.oracle import assert_best_boxes, every_sum, thorough
+from tests.oracle import assert_best_boxes, every_sum, kadane, thorough
 
 NOISE = np.random.default_rng(0).normal(-0.1, 1, (240, 320))
 
@@ -45,16 +48,6 @@ def test_overlapping_and_textbook_searches_agree_with_brute_force(scores, limits
     bound = "textbook" if textbook else "auto"
     size = scores.shape[::-1]
     assert_best_boxes(scores, size, every_sum(scores), limits, 4, share, bound=bound)
-
-
-def kadane(scores):
-    best = -np.inf
-    for top in range(len(scores)):
-        run = 0
-        for column in np.cumsum(scores[top:], axis=0).T:
-            run = np.maximum(run, 0) + column
-            best = max(best, run.max())
-    return best
 
 
 @pytest.mark.parametrize("mean", [0.01, -0.01, -0.1, -1])
@@ -227,6 +220,15 @@ def test_a_search_that_has_to_stop_says_so(monkeypatch, module, limit, value, ca
     with pytest.warns(sw.UnprovenWarning, match=cause):
         match = sw.best_box(NOISE, bound="textbook")
     assert match.score + match.gap >= sw.best_box(NOISE).score
+
+
+def test_the_default_budget_is_for_all_boxes_together(monkeypatch):
+    clock = itertools.count()  # a second passes at every look
+    monkeypatch.setattr(budgets, "time", SimpleNamespace(perf_counter=lambda: next(clock)))
+    with pytest.warns(sw.UnprovenWarning, match="default 60 s"):
+        matches = sw.best_boxes(NOISE, 1000, bound="textbook", min_score=-np.inf)
+    assert len(matches) >= 1
+    assert next(clock) < 75
 
 
 def test_extra_memory_is_within_three_maps():

@@ -45,7 +45,7 @@ def best_box(
         "textbook" searches a sum by the original algorithm, which is far slower.
     max_evaluations, max_seconds : number, optional
         Stop early with the best box so far, and a gap that says how much better the best may be.
-        A search that has no polynomial worst case otherwise stops after a minute, and warns.
+        A call that has no polynomial worst case otherwise stops after a minute, and warns.
 
     Examples
     --------
@@ -85,7 +85,8 @@ def best_boxes(
 ) -> list[Match]:
     """Find the best box, then the best that is disjoint from it, and so on.
 
-    The other parameters are those of `best_box`. Each box has the whole budget.
+    The other parameters are those of `best_box`. Each box has the whole of a budget that is given;
+    the default minute is for all of them together.
 
     Parameters
     ----------

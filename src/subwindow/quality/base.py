@@ -48,12 +48,13 @@ class BaseQuality(ABC):
     def maximize(self, space: BoxSpace, budget: Budget | None, floor: float) -> Iterator[Outcome]:
         """The best box above ``floor``, then the best beside it, and so on until there is none.
 
-        Each box has the whole budget. The engine is the loop, unless a quality knows a better one.
+        The engine is the loop, unless a quality knows a better one.
         """
         bounded = self.bounded()
+        budget = budget or loop.DEFAULT_BUDGET.from_now()
         while True:
             search = loop.BranchAndBound(bounded, space, floor)
-            outcome = (budget or loop.DEFAULT_BUDGET).spend(search)
+            outcome = budget.spend(search)
             if outcome.box is None:
                 yield outcome
                 return

@@ -45,13 +45,13 @@ def size_of(scores: NDArray[Any]) -> Size:
 def rounded_up(cells: NDArray[Any]) -> NDArray[Any]:
     """A map in floats, for kernels. A cell that they cannot hold is raised, so bounds stay true."""
     if _suits_kernels(cells):
-        return read_only(cells)
+        return cells
     floats = _as_floats(cells)
     if cells.dtype.kind in "iu" and cells.itemsize == 8 and floats.max() >= 2**53:
         wide = np.abs(floats) >= 2**53
         lowered = floats[wide].astype(object) < cells[wide].astype(object)  # compared exactly
         floats[wide] = np.nextafter(floats[wide], np.where(lowered, np.inf, floats[wide]))
-    return read_only(floats)
+    return floats
 
 
 def _as_floats(array: NDArray[Any]) -> NDArray[Any]:
@@ -112,6 +112,8 @@ def _below_finest(values: NDArray[Any]) -> int:
 
 
 def has_negatives(cells: NDArray[Any]) -> bool:
+    if cells.item(0) < 0 or cells.item(-1) < 0:  # which spares most maps the call of a kernel
+        return True
     return _has_negatives(read_only(cells)) if _suits_kernels(cells) else bool(cells.min() < 0)
 
 

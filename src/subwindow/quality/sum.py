@@ -43,7 +43,7 @@ class Sum(BaseQuality):
     @property
     def scores(self) -> NDArray[Any]:
         """The map, in floats."""
-        return rounded_up(self._cells())
+        return read_only(rounded_up(self._cells()))
 
     def _cells(self, part: tuple[slice, slice] = _WHOLE_MAP) -> NDArray[Any]:
         cells = as_array(self._map)
@@ -153,7 +153,7 @@ class _BareMap(Sum):
     """A map that was passed in the place of a quality. It lasts for one call, so is read once."""
 
     def __init__(self, scores: Any) -> None:
-        self._map = read_only(as_array(scores))
+        self._map = as_array(scores)
         self.size, self.constant = size_of(self._map), 0.0
 
     def _cells(self, part: tuple[slice, slice] = _WHOLE_MAP) -> NDArray[Any]:
@@ -165,4 +165,7 @@ class _BareMap(Sum):
 
 
 def as_quality(quality: Any) -> BaseQuality:
-    return quality if isinstance(quality, BaseQuality) else _BareMap(quality)
+    is_quality = type(quality) is not np.ndarray and isinstance(
+        quality, BaseQuality
+    )  # an ABC: slow
+    return quality if is_quality else _BareMap(quality)

@@ -49,6 +49,10 @@ class SumSearch:
     def _integrals(self) -> Integrals:
         return integrate(self._scores, self._constant)
 
+    @cached_property
+    def _loop_budget(self) -> Budget:
+        return self._budget or loop.DEFAULT_BUDGET.from_now()
+
     def by_sweep(self, space: BoxSpace) -> Iterator[Outcome]:
         """The sweep settles the boxes that avoid all taken ones, and the loop those that do not."""
         tolerance = 0.0 if self._integers else TOLERANCE
@@ -91,7 +95,7 @@ class SumSearch:
 
     def _by_loop(self, integrals: Integrals, space: BoxSpace, earlier: Outcome) -> Outcome:
         search = loop.BranchAndBound(integrals, space, earlier.score, earlier.box)
-        return self._scored((self._budget or loop.DEFAULT_BUDGET).spend(search, earlier))
+        return self._scored(self._loop_budget.spend(search, earlier))
 
     def _is_negligible(self, error: float, score: float) -> bool:
         if error <= NEGLIGIBLE * abs(score):

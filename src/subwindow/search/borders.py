@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from subwindow._util.jit import jitable, kernel
+from subwindow._util.jit import jitable, kernel, read_only
 from subwindow.search.boxset import Box
 from subwindow.search.limits import Limits
 from subwindow.search.space import BoxSpace, allows
@@ -15,7 +15,7 @@ def trim_borders(scores: NDArray[Any], space: BoxSpace, box: Box) -> Box:
     if scores[box[1], box[0]] and scores[box[3] - 1, box[2] - 1]:
         return box  # these two corners lie on all four borders
     limits = tuple(space.limits)  # quicker to pass
-    return _trim(scores, limits, space.taken, space.max_overlap, box)
+    return _trim(read_only(scores), limits, space.taken, space.max_overlap, box)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from subwindow.search.boxset import Box
@@ -10,6 +10,7 @@ from subwindow.search.boxset import Box
 SLICE_SECONDS = 0.05
 # Past its budget, a search goes on until it has a box. But there may be none above a floor.
 GRACE = 4096
+OVERTIME = 3  # seconds past a deadline, in which further boxes are still given, unproven
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +69,11 @@ class Budget:
     evaluations: float = math.inf
     seconds: float = math.inf
     is_default: bool = False  # a caller who set no budget does not look for a gap
+    deadline: float = math.inf  # by `time.perf_counter`
+
+    def from_now(self) -> "Budget":
+        """The same seconds for all searches together, and not for each."""
+        return replace(self, deadline=time.perf_counter() + self.seconds)
 
     def spend(self, search: Search, earlier: Outcome | None = None) -> Outcome:
         """Advance the search until it ends or the budget does.
@@ -75,8 +81,12 @@ class Budget:
         ``earlier`` is a search of other boxes for the same result. The two share the budget.
         """
         _, _, ceiling, evaluations, seconds, warning = earlier or _NOTHING_YET
+        left = self.seconds - seconds
+        if self.deadline < math.inf:
+            left = self.deadline - time.perf_counter()
         try:
-            seconds += _run(search, self.evaluations - evaluations, self.seconds - seconds)
+            if left > -OVERTIME or self.deadline == math.inf:
+                seconds += _run(search, self.evaluations - evaluations, left)
         except MemoryError:
             if search.box is None and search.score == -math.inf:
                 raise MemoryError("the search ran out of memory before it found any box") from None

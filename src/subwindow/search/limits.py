@@ -50,24 +50,6 @@ def transposed(limits: Limits) -> Limits:
 
 
 @jitable
-def of_any_width(limits: Limits, width: int) -> Limits:
-    """Only the limits on the height, in a map of this width."""
-    return Limits(
-        min_width=1,
-        min_height=limits.min_height,
-        max_width=width,
-        max_height=limits.max_height,
-        narrow_width=0,
-        narrow_height=1,
-        wide_width=width,
-        wide_height=1,
-        aspect_slack=0,
-        min_area=0,
-        max_area=width * limits.max_height,
-    )
-
-
-@jitable
 def allowed_widths(limits: Limits, heights: Range) -> Range:
     """A range with every width that these heights allow; for one height, just those."""
     low, high = max(heights[0], limits.min_height), min(heights[1], limits.max_height)
@@ -87,7 +69,6 @@ def allowed_sizes(limits: Limits) -> Iterator[Size]:
             yield width, height
 
 
-@lru_cache(maxsize=256)
 def least_area(limits: Limits) -> int:
     """The area of the shortest allowed size."""
     return math.prod(next(allowed_sizes(limits)))

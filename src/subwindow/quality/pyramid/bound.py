@@ -13,7 +13,8 @@ from subwindow.quality.pyramid.cells import CellWeights, line_at, weigh_points
 from subwindow.quality.tables import Table, is_precise
 from subwindow.search.boxset import Box, BoxSet, singleton
 from subwindow.search.rounding import Rounding
-from subwindow.search.sweep.lanes import LANES, highest, load, load_line, maximum, splat
+from subwindow.search.sweep.lanes import LANES, highest, load, maximum, splat
+from subwindow.search.sweep.room import line_of
 
 # Where a line of the pyramid can be: its ranks; the table's lines before, amid and after them;
 # and where a node's profile along the one amid them starts.
@@ -102,12 +103,12 @@ def _best_place(self: Nodes, line: int) -> float:
     """The nodes of a line are summed before its maximum is taken, so that neighbours cancel."""
     best, end = splat(-math.inf), self.lines[line, HIGH] + 1
     for rank in range(self.lines[line, LOW], end, LANES):
-        total = load_line(_PAST_THE_END, max(0, rank + LANES - end))
+        total = load(line_of(_PAST_THE_END), max(0, rank + LANES - end))
         for i in range(self.crossings.shape[1]):
             node, other = self.crossings[line, i, 0], np.uintp(self.crossings[line, i, 1])
             if node < 0:
                 break
-            total = total + load(self.profiles, node, self.lines[other, PROFILE] + rank)
+            total = total + load(line_of(self.profiles[node]), self.lines[other, PROFILE] + rank)
         best = maximum(best, total)
     return highest(best)
 

@@ -1,23 +1,55 @@
 """The sweep as a search that can be paused, and taken up again for the next box."""
 
 import math
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from subwindow._util.jit import read_only
 from subwindow.search.boxset import Box, Range
-from subwindow.search.limits import Limits, least_area, transposed
+from subwindow.search.limits import Limits, allowed_widths, least_area, transposed
 from subwindow.search.rounding import ROUNDING, TOLERANCE
-from subwindow.search.sweep.lanes import LANES, Array
-from subwindow.search.sweep.room import scratch_for
-from subwindow.search.sweep.scan import bound_by_scan, few_sizes
-from subwindow.search.sweep.schedule import EXACT_BY_HEIGHT, POOLED_PEAKS, take_steps
-from subwindow.search.sweep.state import PROGRESS
+from subwindow.search.sweep.lanes import LANES, padded
+from subwindow.search.sweep.room import Array
+from subwindow.search.sweep.scan import bound_by_scan, few_sizes, room_to_scan
+from subwindow.search.sweep.schedule import take_steps
+from subwindow.search.sweep.state import room_to_sweep
+from subwindow.search.sweep.thin import CHUNK, room_for_thin, solve_thin
 
 # With so few heights allowed, trying each costs less than the bounds would.
 FEW_HEIGHTS = 4
 SMALL_MAP = 10_000  # cells, with which a scan saves less than its call costs
-_NO_SCAN = np.empty((0, 0))
+_BYTE = np.dtype(np.uint8)
+
+
+class _Plan(NamedTuple):
+    """All that a search derives from the map's shape and the limits."""
+
+    limit_fields: tuple[int, ...]  # a kernel takes a plain tuple far quicker than a named one
+    heights: Range
+    least_area: int
+    is_thin: bool
+    sizes: Array | None  # to scan
+    by_height: bool
+    bands: int
+    room: int  # floats
+
+
+@lru_cache(maxsize=256)
+def _plan(rows: int, columns: int, limits: Limits, turned: bool) -> _Plan:
+    limits = transposed(limits) if turned else limits
+    heights, bands = (limits.min_height, limits.max_height), padded(rows) // LANES
+    any_width = all(allowed_widths(limits, (h, h)) == (1, columns) for h in heights)
+    is_thin = rows < 2 * LANES and columns >= CHUNK and any_width
+    width = max(columns, LANES)
+    is_small = is_thin or rows * columns <= SMALL_MAP
+    sizes = None if is_small else few_sizes((rows, width), limits)
+    room = room_for_thin(rows) if is_thin else room_to_sweep(bands, width)
+    if sizes is not None:
+        room = max(room, room_to_scan(width, sizes)) + bands * (heights[1] - heights[0] + 1) + LANES
+    by_height = sizes is not None or heights[1] - heights[0] < FEW_HEIGHTS
+    return _Plan(tuple(limits), heights, least_area(limits), is_thin, sizes, by_height, bands, room)
 
 
 class Sweep:
@@ -38,39 +70,24 @@ class Sweep:
         tolerance: float = TOLERANCE,
     ) -> None:
         self._constant, self._floor, self._tolerance = constant, floor, tolerance
-        self._least_area, self._highest_peak = least_area(limits), 0.0
         # Work grows with the square of the rows, so a map that is far taller than wide is turned.
-        rows, columns = scores.shape
-        self._turned = rows > 2 * columns or (scores.flags.fnc and columns <= 2 * rows)
+        (rows, columns), flags = scores.shape, scores.flags
+        self._turned = rows > 2 * columns or (flags.fnc and columns <= 2 * rows)
         if self._turned:
-            scores, limits = scores.T, transposed(limits)
-        self._scores = _kernel_layout(scores)
-        self._masked: Array | None = None
-        # Each argument of a kernel costs time, a NamedTuple most of all. Hence the stacked arrays.
-        self._limits = tuple(limits)
-        bands, width = -(-len(scores) // LANES), self._scores.shape[1]
-        self._sums_and_peaks = np.empty((2, bands, width))
-        self._pooled = np.empty((2, bands, 2 * -(-width // LANES) + 1))
-        self._bounds_and_halves = np.empty((2, bands, bands))
-        self._progress = np.zeros(1, PROGRESS)
-        self._scratch = scratch_for(width)
-        sizes = few_sizes(self._scores.shape, limits) if scores.size > SMALL_MAP else None
-        by_height = sizes is not None or limits.max_height - limits.min_height < FEW_HEIGHTS
-        self._first_stage = EXACT_BY_HEIGHT if by_height else POOLED_PEAKS
-        self._scanned = _NO_SCAN if sizes is None else self._scan(sizes, limits)
-        if len(self._scanned):
-            self._sums_and_peaks[0, :, 0] = np.nan  # made only for the bands that are solved
-            self._restart((0, 0))
-        else:
-            self._bounds_and_halves.fill(math.inf)
-            self._restart((0, bands))
-        self.first_slice = 1 + 4_000_000 // width
-
-    def _scan(self, sizes: Array, limits: Limits) -> Array:
-        bounds = self._bounds_and_halves[0]
-        by_height = np.empty((len(bounds), limits.max_height - limits.min_height + 1))
-        summable = bound_by_scan(self._scores, sizes, limits.min_height, bounds, by_height)
-        return by_height if summable else _NO_SCAN
+            scores, rows, columns = scores.T, columns, rows
+        self._plan = plan = _plan(rows, columns, limits, self._turned)
+        self._scores, self._is_copy = scores, False
+        is_in_order = flags.f_contiguous if self._turned else flags.c_contiguous
+        if not (plan.is_thin or (is_in_order and columns >= LANES)):
+            self._copy()
+        self._buffer, self._highest_peak = np.empty(plan.room), 0.0
+        self._scanned_heights = 0 if plan.by_height else None
+        if plan.sizes is not None and bound_by_scan(
+            self._bytes(), scores.itemsize, plan.sizes, plan.heights, self._buffer
+        ):
+            self._scanned_heights = plan.heights[1] - plan.heights[0] + 1
+        self._restart((0, 0 if self._scanned_heights else plan.bands), True)
+        self.first_slice = 1 + 4_000_000 // columns
 
     @property
     def error(self) -> float:
@@ -80,56 +97,60 @@ class Sweep:
         one that cancels it, or if the bounds date from before such a cell was forbidden.
         """
         total = self.score - self._constant
-        if total == -math.inf or (self._least_area == 1 and total <= 0):  # no cell is positive
+        if total == -math.inf or (self._plan.least_area == 1 and total <= 0):  # no cell is positive
             return 0.0
-        magnitude = ROUNDING * self._highest_peak * self._least_area + TOLERANCE * abs(total)
+        magnitude = ROUNDING * self._highest_peak * self._plan.least_area + TOLERANCE * abs(total)
         # Halving the smallest floats rounds them too.
         underflow = self._scores.shape[1] * math.ulp(0.0) if total or self._highest_peak else 0.0
         return magnitude + underflow
 
     def forbid(self, box: Box) -> None:
         """Start again without the cells of a box. That lowers scores, so all bounds still hold."""
-        if self._masked is None:
-            self._masked = self._scores.copy()
-            self._scores = read_only(self._masked)
+        if not self._is_copy:
+            self._copy()
         x0, y0, x1, y1 = self._turn(box)
-        self._masked[y0:y1, x0:x1] = -np.inf
-        self._restart((y0 // LANES, -(-y1 // LANES)))
+        self._scores[y0:y1, x0:x1] = -np.inf
+        self._restart((y0 // LANES, -(-y1 // LANES)), False)
 
-    def _restart(self, changed_bands: Range) -> None:
+    def _restart(self, changed_bands: Range, is_first: bool) -> None:
         floor = self._floor - self._constant
-        self._start = floor, self._tolerance, self._first_stage, changed_bands
+        self._start = floor, self._tolerance, changed_bands, is_first
         self._fresh = True
         self.box, self.score, self.ceiling, self.evaluations = None, self._floor, math.inf, 0
 
     def advance(self, evaluations: int) -> None:
-        box, score, ceiling, self.evaluations, self._highest_peak = take_steps(
-            self._scores,
-            self._limits,
-            self._sums_and_peaks,
-            self._pooled,
-            self._bounds_and_halves,
-            self._scanned,
-            self._progress,
-            self._scratch,
-            self._start,
-            self._fresh,
-            evaluations,
-        )
+        plan, scores, buffer = self._plan, self._scores, self._buffer
+        if plan.is_thin:
+            standing = solve_thin(read_only(scores), plan.heights, self._start[0], buffer)
+        else:
+            standing = take_steps(
+                self._bytes(),
+                scores.itemsize,
+                plan.limit_fields,
+                buffer,
+                self._scanned_heights,
+                self._start,
+                self._fresh,
+                evaluations,
+            )
+        box, score, ceiling, self.evaluations, self._highest_peak = standing
         if math.isnan(ceiling):
             raise FloatingPointError
         self.ceiling, self._fresh = ceiling + self._constant, False
         if box[3] > 0:
             self.box, self.score = self._turn(box), score + self._constant
 
+    def _copy(self) -> None:
+        """Go on with a map of our own: in C order, and at least as wide as the lanes."""
+        scores, (rows, columns) = self._scores, self._scores.shape
+        self._scores, self._is_copy = np.empty((rows, max(columns, LANES)), scores.dtype), True
+        self._scores[:, :columns], self._scores[:, columns:] = scores, -np.inf
+
+    def _bytes(self) -> Array:
+        """Read-only, as some maps are, so that all share one compilation."""
+        view = self._scores.view(_BYTE)
+        view.setflags(write=False)
+        return view
+
     def _turn(self, box: Box) -> Box:
         return (box[1], box[0], box[3], box[2]) if self._turned else box
-
-
-def _kernel_layout(scores: Array) -> Array:
-    """The map in C order, at least as wide as the lanes."""
-    rows, columns = scores.shape
-    if columns < LANES:
-        narrow, scores = scores, np.full((rows, LANES), -np.inf, scores.dtype)
-        scores[:, :columns] = narrow
-    return read_only(np.ascontiguousarray(scores))

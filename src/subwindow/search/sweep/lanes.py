@@ -2,7 +2,6 @@
 
 The sweep carries sixteen running sums through a loop. They must stay in vector registers, which
 no loop over arrays persuades the compiler to do. LLVM lowers these types for any processor.
-Nothing here checks an index, and every array is in C order.
 """
 
 import operator
@@ -14,10 +13,11 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
+
+from subwindow._util.jit import jitable
+from subwindow.search.sweep.room import Grid, Line, emit_read, pointer_to
 
 LANES = 16
-Array = NDArray[Any]
 
 
 class Lanes(Protocol):
@@ -52,11 +52,6 @@ def _llvm(builder: Any, name: str, result: Any, arguments: Any, flags: tuple[str
     return builder.call(function, arguments, fastmath=flags)
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, *index: Any) -> Any:
-    view = context.make_array(kind)(context, builder, array)
-    return cgutils.get_item_pointer(context, builder, kind, view, index)
-
-
 def _splat(typing: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_vector(value)(None), arguments[0], _INDEX(0))
@@ -65,60 +60,61 @@ def _splat(typing: Any, value: Any) -> Any:
     return _LanesType(value)(value), emit
 
 
-def _load_as(element: Any, array: Any) -> Any:
+def _load_as(element: Any, line: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = _pointer(context, builder, array, *arguments)
-        values = builder.load(builder.bitcast(first, _vector(array.dtype).as_pointer()), align=1)
+        first = pointer_to(builder, line, arguments[0], arguments[1:])
         convert = builder.fpext if element == types.float64 else builder.fptrunc
-        return convert(values, _vector(element))
 
-    return _LanesType(element)(array, *[types.intp] * array.ndim), emit
+        def read(stored: Any) -> Any:
+            values = builder.load(builder.bitcast(first, _vector(stored).as_pointer()), align=1)
+            return convert(values, _vector(element))
 
+        return emit_read(builder, line, arguments[0], read)
 
-def _load(typing: Any, array: Any, row: Any, column: Any) -> Any:
-    return _load_as(types.float64, array)
-
-
-def _load_float32(typing: Any, array: Any, row: Any, column: Any) -> Any:
-    return _load_as(types.float32, array)
+    return _LanesType(element)(line, types.intp), emit
 
 
-def _load_line(typing: Any, line: Any, column: Any) -> Any:
+def _load(typing: Any, line: Any, x: Any) -> Any:
     return _load_as(types.float64, line)
 
 
-def _transpose(typing: Any, block: Any, array: Any, row: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        zero, pair = cgutils.intp_t(0), ir.VectorType(ir.DoubleType(), 2)
-        source = _pointer(context, builder, block, arguments[0], zero, zero)
-        target = _pointer(context, builder, array, *arguments[1:], zero)
+def _load_float32(typing: Any, line: Any, x: Any) -> Any:
+    return _load_as(types.float32, line)
 
-        def at(first: Any, y: int, x: int, kind: Any) -> Any:
-            return builder.bitcast(builder.gep(first, [_INDEX(y * LANES + x)]), kind.as_pointer())
+
+def _store(typing: Any, line: Any, x: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        first = pointer_to(builder, line, arguments[0], arguments[1:])
+        builder.store(arguments[2], builder.bitcast(first, arguments[2].type.as_pointer()), align=1)
+
+    return types.void(line, types.intp, _LanesType(line.element)), emit
+
+
+def _store_turned(typing: Any, strip: Any, x: Any, lane: Any, rows: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        corner = pointer_to(builder, strip, arguments[0], arguments[1:3])
+        a, b, c, d = cgutils.unpack_tuple(builder, arguments[3])
 
         def shuffle(first: Any, second: Any, *order: int) -> Any:
             return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, 4)(order))
 
-        for x, y in product(range(0, LANES, 2), range(0, LANES, 4)):
-            a, b, c, d = (builder.load(at(source, y + i, x, pair), align=1) for i in range(4))
-            evens, odds = shuffle(a, c, 0, 1, 2, 3), shuffle(b, d, 0, 1, 2, 3)
-            for i in range(2):
-                column = shuffle(evens, odds, i, 4 + i, 2 + i, 6 + i)
-                builder.store(column, at(target, x + i, y, column.type), align=1)
+        for left, odd in product(range(0, LANES, 4), range(2)):
+            order = [left + odd + i for i in (0, LANES, 2, LANES + 2)]
+            upper, lower = shuffle(a, b, *order), shuffle(c, d, *order)
+            for i in 0, 2:
+                column = shuffle(upper, lower, i, i + 1, i + 4, i + 5)
+                place = builder.gep(corner, [_INDEX(8 * LANES * (left + odd + i))])
+                builder.store(column, builder.bitcast(place, column.type.as_pointer()), align=1)
 
-    return types.void(block, array, types.intp), emit
-
-
-def _store(typing: Any, array: Any, row: Any, column: Any, values: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        first = _pointer(context, builder, array, *arguments[:3])
-        builder.store(arguments[3], builder.bitcast(first, arguments[3].type.as_pointer()), align=1)
-
-    return types.void(array, types.intp, types.intp, _LanesType(array.dtype)), emit
+    return types.void(strip, types.intp, types.intp, rows), emit
 
 
 def _maximum(typing: Any, first: Any, second: Any) -> Any:
     return first(first, first), lambda _, to, __, x: _llvm(to, "maxnum", x[0].type, x, _ORDERED)
+
+
+def _minimum(typing: Any, first: Any, second: Any) -> Any:
+    return first(first, first), lambda _, to, __, x: _llvm(to, "minnum", x[0].type, x, _ORDERED)
 
 
 def _magnitude(typing: Any, values: Any) -> Any:
@@ -127,6 +123,15 @@ def _magnitude(typing: Any, values: Any) -> Any:
 
 def _multiply_add(typing: Any, first: Any, second: Any, third: Any) -> Any:
     return first(first, first, first), lambda _, to, __, x: _llvm(to, "fmuladd", x[0].type, x)
+
+
+def _add_aside(typing: Any, first: Any, second: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        ones = arguments[0].type([1.0] * LANES)
+        hidden = _llvm(builder, "arithmetic.fence", ones.type, [ones])  # or LLVM makes it a sum
+        return _llvm(builder, "fmuladd", ones.type, [hidden, *arguments])
+
+    return first(first, first), emit
 
 
 def _total(typing: Any, values: Any) -> Any:
@@ -158,17 +163,24 @@ _define_operator(operator.sub, "fsub")
 
 splat = cast(Callable[[Any], Lanes], intrinsic(_splat))
 """One value in every lane."""
-load = cast(Callable[[Array, int, int], Lanes], intrinsic(_load))
-"""``array[row, column : column + LANES]``, in float64."""
-load_float32 = cast(Callable[[Array, int, int], Lanes], intrinsic(_load_float32))
-load_line = cast(Callable[[Array, int], Lanes], intrinsic(_load_line))
-"""The same of an array of one dimension."""
-transpose = cast(Callable[[Array, Array, int], None], intrinsic(_transpose))
-"""``array[row : row + LANES] = block.T``, where both are float64 and have a column a lane."""
-store = cast(Callable[[Array, int, int, Lanes], None], intrinsic(_store))
-"""``array[row, column : column + LANES] = values``."""
+load = cast(Callable[[Line, int], Lanes], intrinsic(_load))
+"""``line[x : x + LANES]``, in float64."""
+load_float32 = cast(Callable[[Line, int], Lanes], intrinsic(_load_float32))
+store = cast(Callable[[Line, int, Lanes], None], intrinsic(_store))
+"""``line[x : x + LANES] = values``."""
+store_turned = cast(Callable[[Grid, int, int, tuple[Lanes, ...]], None], intrinsic(_store_turned))
+"""``strip[x : x + LANES, lane : lane + 4] = rows.T``, for four rows of float64."""
 maximum = cast(Callable[[Lanes, Lanes], Lanes], intrinsic(_maximum))
+minimum = cast(Callable[[Lanes, Lanes], Lanes], intrinsic(_minimum))
 magnitude = cast(Callable[[Lanes], Lanes], intrinsic(_magnitude))
 multiply_add = cast(Callable[[Lanes, Lanes, Lanes], Lanes], intrinsic(_multiply_add))
+add_aside = cast(Callable[[Lanes, Lanes], Lanes], intrinsic(_add_aside))
+"""A sum by the processor's multipliers, for loops whose other sums and maxima fill its adders."""
 total = cast(Callable[[Lanes], float], intrinsic(_total))
 highest = cast(Callable[[Lanes], float], intrinsic(_highest))
+
+
+@jitable
+def padded(length: int) -> int:
+    """A length rounded up to whole lanes."""
+    return (length + LANES - 1) & -LANES

@@ -1,64 +1,58 @@
-"""Shrinking rows eightfold without lowering any run.
+"""Passes over *tiles* of sixteen columns, in which no run is lower than on the columns.
 
-A tile of sixteen columns, with sum S and positive mass P, becomes P, S - 2P, P: a run gains S in
-crossing the tile, and P if it ends there. Neighbouring P merge.
+A run gains a tile's sum in crossing it, and at most its positive mass if it ends there. A *pooled*
+line has those two numbers for each tile. The last tile, which no run crosses, overlaps another.
 """
 
-import math
-
-from subwindow._util.jit import jitable
-from subwindow.search.sweep.bands import edge_row
+from subwindow._util.jit import jitable, outlined
+from subwindow.search.sweep.bands import cells_at, edge_row
 from subwindow.search.sweep.lanes import (
     LANES,
-    Array,
+    add_aside,
+    highest,
     load,
-    load_line,
     maximum,
     multiply_add,
     splat,
     store,
     total,
 )
+from subwindow.search.sweep.room import Grid, Line
+from subwindow.search.sweep.state import MASS, SUM, Columns, Progress
+
+
+@outlined
+def best_pooled_runs(columns: Columns, progress: Progress) -> float:
+    """As `best_runs`, for pooled columns and runs of any width."""
+    strip, core = columns.strip, columns.core
+    progress.evaluations += 1
+    run = best = splat(0.0)
+    for tile in range(0, len(core), 2):
+        mass = add_aside(splat(core[tile + MASS]), load(strip[tile + MASS], 0))
+        net = add_aside(splat(core[tile + SUM]), load(strip[tile + SUM], 0))
+        best = maximum(best, add_aside(mass, run))
+        run = maximum(run + net, mass)
+    store(columns.bests[0], 0, best)
+    return highest(best)
 
 
 @jitable
-def pool(line: Array, share: float, extras: Array, pooled: Array) -> float:
-    """Pool ``share * line``, and return its positive mass.
-
-    In a tile where a run ends, its columns also give their ``extras``.
-    """
-    zero, mass, gain = splat(0.0), 0.0, 0.0
-    whole, tiles = len(line) // LANES, len(pooled) // 2
-    for tile in range(tiles):
-        before, x = gain, tile * LANES
-        if tile < whole:
-            columns = load_line(line, x)
-            ends = multiply_add(splat(share), columns, load_line(extras, x))
-            net, gain = total(columns), total(maximum(ends, zero))
-        else:
-            net = gain = 0.0
-            for column in range(x, len(line)):
-                end = share * line[column] + extras[column]
-                net, gain = net + line[column], gain + max(end, 0.0)
-        pooled[2 * tile], pooled[2 * tile + 1] = before + gain, share * net - 2 * gain
-        mass += gain if net < math.inf else math.nan
-    pooled[2 * tiles] = gain
-    return mass
+def pool_half(pooled: Line, core: Line, peaks: Line) -> None:
+    """Pool half of a core. In a tile where a run ends, each column also gives its peak."""
+    for tile in range(0, len(pooled), 2):
+        x = min(tile * (LANES // 2), len(core) - LANES)
+        columns = load(core, x)
+        ends = multiply_add(splat(0.5), columns, load(peaks, x))
+        pooled[tile + MASS] = total(maximum(ends, splat(0.0)))
+        pooled[tile + SUM] = total(columns) / 2
 
 
 @jitable
-def pooled_edge_strip(strip: Array, scores: Array, band: int, facing: int) -> None:
-    """As `edge_strip`, with each tile's sum in the place of S."""
-    whole = scores.shape[1] // LANES
-    for x in range(len(strip)):
-        store(strip, x, 0, splat(0.0))
-    for lane in range(LANES):
-        y = edge_row(band, facing, lane)
-        if y < len(scores):
-            for tile in range(whole):
-                strip[2 * tile + 1, lane] = total(load(scores, y, tile * LANES))
-            for x in range(whole * LANES, scores.shape[1]):
-                strip[2 * whole + 1, lane] += scores[y, x]
-    for x in range(1, len(strip), 2):
-        for lane in range(1, LANES):
-            strip[x, lane] += strip[x, lane - 1]
+def pooled_edge_strip(strip: Grid, scores: Grid, band: int, facing: int) -> None:
+    """As `edge_strip`, with the sums of the tiles. Their masses are left to `pool_half`."""
+    for tile in range(0, len(strip), 2):
+        x, rows = min(tile * (LANES // 2), scores.width - LANES), splat(0.0)
+        store(strip[tile + MASS], 0, rows)
+        for lane in range(LANES):
+            rows = add_aside(cells_at(scores, edge_row(band, facing, lane), x), rows)
+            strip[tile + SUM, lane] = total(rows)

@@ -6,9 +6,7 @@ A pass may count only a ``share`` of the core. Nothing is ever subtracted, so a 
 
 import math
 
-import numpy as np
-
-from subwindow._util.jit import jitable
+from subwindow._util.jit import jitable, outlined
 from subwindow.search.boxset import Range
 from subwindow.search.sweep.lanes import (
     Lanes,
@@ -23,13 +21,12 @@ from subwindow.search.sweep.state import Columns, Progress
 
 
 @jitable
-def _extend(columns: Columns, share: float, run: Lanes, x: int) -> Lanes:
+def extend(columns: Columns, share: float, run: Lanes, x: int) -> Lanes:
     """Add a column to the run of each lane."""
-    core = splat(columns.core[np.uintp(x)])  # unsigned, or Numba would check for wrapping around
-    return run + multiply_add(splat(share), core, load(columns.strip, x, 0))
+    return run + multiply_add(splat(share), splat(columns.core[x]), load(columns.strip[x], 0))
 
 
-@jitable
+@outlined
 def best_runs(columns: Columns, progress: Progress, widths: Range, share: float, row: int) -> float:
     """Put each lane's best run of these widths into ``columns.bests[row]``. Returns the highest.
 
@@ -39,12 +36,12 @@ def best_runs(columns: Columns, progress: Progress, widths: Range, share: float,
     zero, best = splat(0.0), splat(-math.inf)
     run = zero
     for x in range(len(columns.core)):  # Kadane's algorithm
-        run = _extend(columns, share, maximum(run, zero), x)
+        run = extend(columns, share, maximum(run, zero), x)
         best = maximum(best, run)
     limited = widths[0] > 1 or widths[1] < len(columns.core)
     if limited and highest(best) > share * progress.score:
         best = limited_runs(columns, widths, share, False)
-    store(columns.bests, row, 0, best)
+    store(columns.bests[row], 0, best)
     return highest(best)
 
 
@@ -66,17 +63,17 @@ def limited_runs(columns: Columns, widths: Range, share: float, record: bool) ->
         stop = min(start + least, count)
         suffix = prefix = splat(0.0)
         for x in range(start + least - 1, stop - 1, -1):
-            suffix = _extend(columns, share, suffix, x)
+            suffix = extend(columns, share, suffix, x)
         for x in range(stop - 1, start - 1, -1):
-            suffix = _extend(columns, share, suffix, x)
-            store(runs, x, 0, suffix + load(runs, x, 0) if spare > 0 else suffix)
-        best = maximum(best, load(runs, start, 0))
+            suffix = extend(columns, share, suffix, x)
+            store(runs[x], 0, suffix + load(runs[x], 0) if spare > 0 else suffix)
+        best = maximum(best, load(runs[start], 0))
         for x in range(start + 1, stop):
-            prefix = _extend(columns, share, prefix, x + least - 1)
-            run = load(runs, x, 0) + prefix
+            prefix = extend(columns, share, prefix, x + least - 1)
+            run = load(runs[x], 0) + prefix
             best = maximum(best, run)
             if record:
-                store(runs, x, 0, run)
+                store(runs[x], 0, run)
     return best
 
 
@@ -84,17 +81,17 @@ def limited_runs(columns: Columns, widths: Range, share: float, record: bool) ->
 def _best_leads(columns: Columns, share: float, count: int, spare: int) -> None:
     """Set ``columns.runs[x]`` to the best sum of the 0 to ``spare`` columns before ``x``."""
     zero, leads = splat(0.0), columns.runs
-    store(leads, 0, 0, zero)
+    store(leads[0], 0, zero)
     for start in range(0, count - 1, spare):
         suffix = reach = prefix = run = zero
         for x in range(start - 1, max(start - spare, -1), -1):
-            suffix = _extend(columns, share, suffix, x)
+            suffix = extend(columns, share, suffix, x)
             reach = maximum(reach, suffix)
             if x + spare < count:
-                store(leads, x + spare, 0, reach)
+                store(leads[x + spare], 0, reach)
         for x in range(start, min(start + spare, count - 1)):
-            prefix = _extend(columns, share, prefix, x)
-            run = maximum(_extend(columns, share, run, x), zero)
+            prefix = extend(columns, share, prefix, x)
+            run = maximum(extend(columns, share, run, x), zero)
             reaches_back = start > 0 and x + 1 < start + spare
-            lead = maximum(run, prefix + load(leads, x + 1, 0)) if reaches_back else run
-            store(leads, x + 1, 0, lead)
+            lead = maximum(run, prefix + load(leads[x + 1], 0)) if reaches_back else run
+            store(leads[x + 1], 0, lead)

@@ -6,175 +6,177 @@ leading pair is also solved between the stages. They work in steps, so that a se
 
 import math
 
-from subwindow._util.jit import inlined, jitable, lean_kernel
+from subwindow._util.jit import jitable, lean_kernel
 from subwindow.search.boxset import Box, Range
-from subwindow.search.limits import Limits, of_any_width
+from subwindow.search.limits import Limits, allowed_widths
 from subwindow.search.rounding import bar_above
 from subwindow.search.sweep.bands import sum_rows
 from subwindow.search.sweep.bounds import (
     bound_by_gains,
     bound_by_halves,
     bound_by_peaks,
-    bound_by_pooled_halves,
+    open_all_pairs,
 )
-from subwindow.search.sweep.lanes import LANES, Array
-from subwindow.search.sweep.pairs import count_open, leading_pair, open_span
-from subwindow.search.sweep.room import aligned, take_lanes, take_line
+from subwindow.search.sweep.dead import close_beyond_dead_rows
+from subwindow.search.sweep.lanes import LANES
+from subwindow.search.sweep.pairs import count_open, highest_bound, open_span, shortest_pair
+from subwindow.search.sweep.room import Array, cells_of, room_in
 from subwindow.search.sweep.solving import recover_box, solve_band, solve_heights, solve_pair
-from subwindow.search.sweep.state import Columns, Level, Progress, Work
+from subwindow.search.sweep.state import (
+    DEAD_ROWS,
+    EXACT,
+    PEAKS,
+    POOLED_HALVES,
+    POOLED_PEAKS,
+    Level,
+    Progress,
+    Work,
+    pooled_width,
+    take_level,
+    take_work,
+)
 
-# The stages in order. A search that allows few heights has only the last.
-POOLED_PEAKS, POOLED_HALVES, PEAKS, HALVES, EXACT, EXACT_BY_HEIGHT = range(6)
 FEW_PAIRS = 3  # solving a pair begins with its halves, so this few are solved directly
-POOLING_SLACK = 32  # about how many pooled columns' gains a pooled bound is too high by
+POOLING_SLACK = 16  # about how many tiles' gains a pooled bound is too high by
 
-# The sum to beat, the tolerance, the first stage, and the bands that have yet to be summarized.
-Start = tuple[float, float, int, Range]
+# The sum to beat, the tolerance, the bands that have yet to be summarized, and whether
+# this is the map's first box.
+Start = tuple[float, float, Range, bool]
+# The best box, its score, the ceiling, the evaluations so far and the highest peak. The ceiling is
+# NaN if the map cannot be summed.
+Standing = tuple[Box, float, float, int, float]
 
 
 @lean_kernel
 def take_steps(
-    scores: Array,
+    rows_of_bytes: Array,
+    itemsize: int,
     limit_fields: tuple[int, ...],
-    sums_and_peaks: Array,
-    pooled_sums_and_peaks: Array,
-    bounds_and_halves: Array,
-    scanned: Array,
-    records: Array,
-    scratch: Array,
+    buffer: Array,
+    scanned_heights: int | None,
     start: Start,
     fresh: bool,
     evaluations: int,
-) -> tuple[Box, float, float, int, float]:
+) -> Standing:
     """Go on for some evaluations, from the ``start`` if the search is ``fresh``.
 
-    Returns the best box, its score, the ceiling, the evaluations so far and the highest peak. The
-    ceiling is NaN if the map cannot be summed.
+    A search that allows few heights has no stages, and gives how many of them a scan has bounded.
+    The others give None, so that each kind compiles only what it needs.
     """
-    progress, bounds = records[0], bounds_and_halves[0]
-    last_rows, room = take_lanes(aligned(scratch), 1)
-    block, room = take_lanes(room, LANES)
-    work = Work(scores, bounds, bounds_and_halves[1], last_rows, block, progress)
-    full, room = _level(sums_and_peaks, Limits(*limit_fields), room)
-    any_width = of_any_width(full.limits, pooled_sums_and_peaks.shape[2])
-    pooled, room = _level(pooled_sums_and_peaks, any_width, room)
+    scores, limits = cells_of(rows_of_bytes, itemsize), Limits(*limit_fields)
+    work, room = take_work(
+        room_in(buffer), scores, limits, 0 if scanned_heights is None else scanned_heights
+    )
+    progress, bands = work.progress, len(work.bounds)
+    full, room = take_level(room, bands, scores.width)
+    pooled, room = take_level(room, bands, pooled_width(scores.width))
     if fresh:
-        floor, tolerance, stage, changed = start
-        _reset(progress, floor, tolerance, stage)
-        blank, room = take_line(room, scores.shape[1])
-        gains, room = take_line(room, len(bounds))
-        blank.fill(0.0)
-        if not bound_by_gains(work, full, pooled, changed, blank, gains):
+        floor, tolerance, changed, is_first = start
+        _reset(progress, floor, tolerance)
+        if is_first:
+            open_all_pairs(work, full)
+        if not bound_by_gains(work, full, pooled, changed):
             return (0, 0, 0, 0), math.nan, math.nan, 0, math.nan
 
-    stop = progress.evaluations + evaluations
-    while progress.evaluations < stop:
-        if progress.solve_next or progress.stage >= EXACT:
-            if not _solve_leader(work, full, scanned):
-                break
-        elif progress.stage == POOLED_PEAKS:
-            _pooled_peaks_stage(work, pooled)
-        elif progress.stage == PEAKS:
-            _peaks_stage(work, full)
+    stop, highest = progress.evaluations + evaluations, highest_bound(work.bounds)
+    while progress.evaluations < stop and highest > progress.bar:
+        if scanned_heights is not None:
+            solve_heights(work, full, pooled, shortest_pair(work.bounds, highest)[0])
+        elif progress.solve_next or progress.stage == EXACT:
+            _solve_leader(work, full, highest)
+        elif progress.stage == POOLED_PEAKS or progress.stage == PEAKS:
+            _peaks_stage(work, full if progress.stage == PEAKS else pooled, stop)
+        elif progress.stage == DEAD_ROWS:
+            _dead_rows_stage(work, full, stop)
         else:
             _halves_stage(work, full, pooled, stop)
+        highest = highest_bound(work.bounds)
 
-    highest = bounds[leading_pair(bounds)]
     ceiling = highest if highest > progress.bar else -math.inf
     box = recover_box(work, full)
     return box, progress.score, ceiling, progress.evaluations, progress.highest_peak
 
 
-@inlined
-def _level(sums_and_peaks: Array, limits: Limits, room: int) -> tuple[Level, int]:
-    width = sums_and_peaks.shape[2]
-    strip, room = take_lanes(room, width)
-    runs, room = take_lanes(room, width)
-    bests, room = take_lanes(room, 2)
-    core, room = take_line(room, width)
-    lead_in, room = take_line(room, width)
-    columns = Columns(strip, core, runs, bests)
-    return Level(sums_and_peaks[0], sums_and_peaks[1], limits, columns, lead_in), room
-
-
-@inlined
-def _pooled_peaks_stage(work: Work, pooled: Level) -> None:
-    """A step bounds the pairs of sixteen top bands by their peaks, on pooled columns."""
-    progress = work.progress
-    if progress.gains > 0:  # or else the bounds by gains are exact
-        bound_by_peaks(work, pooled, progress.step * LANES)
-    progress.step += 1
-    if progress.step * LANES >= len(work.bounds):
-        progress.solve_next = True
-        _next_stage(progress)
-
-
-@inlined
-def _peaks_stage(work: Work, full: Level) -> None:
-    """A step bounds the pairs of sixteen top bands by their peaks, and has the leader solved."""
+@jitable
+def _peaks_stage(work: Work, level: Level, stop: int) -> None:
+    """A step bounds the pairs of sixteen top bands by their peaks."""
     progress, bands = work.progress, len(work.bounds)
-    first = progress.step * LANES
-    # With under one open pair for each pass that this takes, halves cost less.
-    if count_open(work.bounds, progress.bar, first, (first, bands)) > bands - first:
-        bound_by_peaks(work, full, first)
-        progress.solve_next = True
-    progress.step += 1
-    if first + LANES >= bands:
-        _next_stage(progress)
+    while progress.step < bands:
+        if progress.evaluations >= stop or progress.solve_next:
+            return
+        first = progress.step
+        progress.step += LANES
+        if progress.stage == POOLED_PEAKS:
+            is_worthwhile = progress.gains > 0  # or else the bounds by gains are exact
+        else:  # with under one open pair for each pass that this takes, halves cost less
+            is_worthwhile = (
+                count_open(work.bounds, progress.bar, first, first + LANES) > bands - first
+            )
+            progress.solve_next = is_worthwhile
+        if is_worthwhile:
+            bound_by_peaks(work, level, first)
+    _next_stage(progress, progress.solve_next or progress.stage == POOLED_PEAKS)
 
 
-@inlined
+@jitable
+def _dead_rows_stage(work: Work, full: Level, stop: int) -> None:
+    """A step looks for dead rows from one top band, if a box may drop rows whatever its width."""
+    progress, limits = work.progress, work.limits
+    shortest = allowed_widths(limits, (limits.min_height, limits.min_height))
+    tallest = allowed_widths(limits, (limits.max_height, limits.max_height))
+    while progress.step < len(work.bounds) and shortest == tallest:
+        if progress.evaluations >= stop:
+            return
+        if count_open(work.bounds, progress.bar, progress.step, progress.step + 1) > FEW_PAIRS:
+            close_beyond_dead_rows(work, full, progress.step)
+        progress.step += 1
+    _next_stage(progress, False)
+
+
+@jitable
 def _halves_stage(work: Work, full: Level, pooled: Level, stop: int) -> None:
     """A step bounds one half of a band's pairs: each band as the bottom, then each as the top."""
     progress, bands = work.progress, len(work.bounds)
     count, tops, bottoms = open_span(work.bounds, progress.bar)
-    slack = POOLING_SLACK * progress.gains / pooled.peaks.size
-    too_loose = progress.stage == POOLED_HALVES and progress.score < slack
-    if progress.step > 0 or (count > FEW_PAIRS and not too_loose):
-        middle = tops[1], bottoms[0]  # these bands lie within every open pair
-        sum_rows(full.lead_in, work.scores, full.sums, middle[0] * LANES, middle[1] * LANES)
-        for step in range(progress.step, 2 * bands):
-            if progress.evaluations >= stop:
-                progress.step = step
-                return
-            band, facing, span = (step, -1, bottoms) if step < bands else (step - bands, 1, tops)
-            if not span[0] <= band < span[1]:
-                continue
-            if progress.stage == POOLED_HALVES:
-                bound_by_pooled_halves(work, full, pooled, band, facing, middle)
-            else:
-                bound_by_halves(work, full, band, facing, middle)
-    progress.solve_next = True
-    _next_stage(progress)
-
-
-@inlined
-def _solve_leader(work: Work, full: Level, scanned: Array) -> bool:
-    """Close the pair with the highest bound by finding its best box. False if none is open."""
-    progress, bounds = work.progress, work.bounds
-    progress.solve_next = False
-    top, bottom = leading_pair(bounds)
-    if not bounds[top, bottom] > progress.bar:
-        return False
-    if progress.stage == EXACT_BY_HEIGHT:
-        solve_heights(work, full, top, scanned)
+    if progress.stage == POOLED_HALVES:
+        tile_gain = progress.gains * LANES / (bands * work.scores.width)
+        is_worthwhile = count > 0 and progress.score >= POOLING_SLACK * tile_gain
     else:
-        bound = (
-            solve_band(work, full, top) if top == bottom else solve_pair(work, full, top, bottom)
-        )
-        bounds[top, bottom] = min(bounds[top, bottom], bound, progress.score)
-    return True
+        is_worthwhile = count > FEW_PAIRS
+    if progress.step == 0 and not is_worthwhile:
+        _next_stage(progress, progress.stage == POOLED_HALVES)
+        return
+    middle = tops[1], bottoms[0]  # these bands lie within every open pair
+    sum_rows(full.lead_in, work.scores, full.sums, middle[0] * LANES, middle[1] * LANES)
+    for step in range(progress.step, 2 * bands):
+        if progress.evaluations >= stop:
+            progress.step = step
+            return
+        band, facing, span = (step, -1, bottoms) if step < bands else (step - bands, 1, tops)
+        if span[0] <= band < span[1]:
+            bound_by_halves(work, full, pooled, band, facing, middle)
+    _next_stage(progress, True)
 
 
 @jitable
-def _reset(progress: Progress, floor: float, tolerance: float, stage: int) -> None:
+def _solve_leader(work: Work, full: Level, highest: float) -> None:
+    """Close the pair with the highest bound by finding its best box."""
+    progress = work.progress
+    progress.solve_next = False
+    top, bottom = shortest_pair(work.bounds, highest)
+    bound = solve_band(work, full, top) if top == bottom else solve_pair(work, full, top, bottom)
+    work.bounds[bottom, top] = min(highest, min(bound, progress.score))
+
+
+@jitable
+def _reset(progress: Progress, floor: float, tolerance: float) -> None:
     """Begin the search for a box. What is known of the map stays."""
     progress.score, progress.bar, progress.tolerance = floor, bar_above(floor, tolerance), tolerance
-    progress.stage, progress.solve_next = stage, False
+    progress.stage, progress.solve_next, progress.price = POOLED_PEAKS, False, 0.0
     progress.first_row = progress.end_row = progress.evaluations = progress.step = 0
 
 
 @jitable
-def _next_stage(progress: Progress) -> None:
+def _next_stage(progress: Progress, solve_first: bool) -> None:
     progress.stage += 1
-    progress.step = 0
+    progress.step, progress.solve_next = 0, solve_first

@@ -5,35 +5,26 @@ forbidden later.
 """
 
 import math
-from typing import NamedTuple
 
 from subwindow._util.jit import jitable
 from subwindow.search.boxset import Box, Range
 from subwindow.search.limits import Limits, allowed_widths
 from subwindow.search.rounding import bar_above
 from subwindow.search.sweep.bands import (
-    add_row,
-    clear_lane,
+    add_lines,
+    clear_line,
+    clear_strip,
     edge_strip,
     grow_strip,
     sum_rows,
     summarize,
     window_strip,
 )
-from subwindow.search.sweep.lanes import LANES, Array, highest, load, splat, store
-from subwindow.search.sweep.pairs import pair_widths
+from subwindow.search.sweep.lanes import LANES, highest, load, minimum, splat, store
+from subwindow.search.sweep.pairs import pair_widths, place_of_largest
+from subwindow.search.sweep.pricing import best_price, bound_by_price
 from subwindow.search.sweep.runs import best_runs, limited_runs
-from subwindow.search.sweep.state import Columns, Level, Progress, Work
-
-
-class Rows(NamedTuple):
-    """Lane ``i`` of a strip has the rows ``first + i * first_step : end + i * end_step``."""
-
-    lanes: int
-    first: int
-    first_step: int
-    end: int
-    end_step: int
+from subwindow.search.sweep.state import Columns, Level, Progress, Rows, Work
 
 
 @jitable
@@ -42,28 +33,28 @@ def solve_pair(work: Work, full: Level, top: int, bottom: int) -> float:
 
     A last row is worth at most its own half plus the best top half, which rules out most.
     """
-    scores, bounds, _, last_rows, block, progress = work
-    sums, _, limits, columns, _ = full
-    inner, widths = (top + 1) * LANES - 1, pair_widths(limits, (bottom - top, bottom - top))
+    scores, last_rows, progress = work.scores, work.last_rows, work.progress
+    sums, columns, limits = full.sums, full.columns, work.limits
+    inner, widths = (top + 1) * LANES - 1, pair_widths(limits, bottom - top, bottom - top)
     sum_rows(columns.core, scores, sums, inner + 1, bottom * LANES)
-    edge_strip(columns.strip, scores, bottom, -1, block)
+    edge_strip(columns.strip, scores, bottom, -1)
     best_runs(columns, progress, widths, 0.5, 0)
-    bottom_halves = load(columns.bests, 0, 0)
-    edge_strip(columns.strip, scores, top, 1, block)
-    store(last_rows, 0, 0, bottom_halves + splat(best_runs(columns, progress, widths, 0.5, 0)))
-    leader, summed = _place_of_largest(last_rows[0]), bottom * LANES
-    for turn in range(LANES):  # the most promising row first
+    bottom_halves = load(columns.bests[0], 0)
+    edge_strip(columns.strip, scores, top, 1)
+    store(last_rows, 0, bottom_halves + splat(best_runs(columns, progress, widths, 0.5, 0)))
+    leader, summed = place_of_largest(last_rows, LANES), bottom * LANES
+    for turn in range(len(last_rows)):  # the most promising row first
         row = (leader + turn) % LANES
-        if min(last_rows[0, row], bounds[top, bottom]) > progress.bar:
+        if min(last_rows[row], work.bounds[bottom, top]) > progress.bar:
             end = bottom * LANES + row + 1
             if summed > end:
                 sum_rows(columns.core, scores, sums, inner + 1, end)
             for y in range(summed, end):
-                add_row(columns.core, scores, y)
+                add_lines(columns.core, columns.core, scores[y])
             summed, heights = end, (end - inner, end - inner + LANES - 1)
             rows = Rows(LANES, first=inner, first_step=-1, end=end, end_step=0)
-            last_rows[0, row] = _solve_lanes(columns, progress, limits, heights, rows)
-    return highest(load(last_rows, 0, 0))
+            last_rows[row] = _solve_lanes(columns, progress, limits, heights, rows)
+    return highest(load(last_rows, 0))
 
 
 @jitable
@@ -72,82 +63,90 @@ def solve_band(work: Work, full: Level, band: int) -> float:
 
     A box is worth at most the best runs of its rows, so Kadane's on those bounds each last row.
     """
-    scores, bounds, _, last_rows, block, progress = work
-    limits, columns = full.limits, full.columns
+    scores, last_rows, progress = work.scores, work.last_rows, work.progress
+    limits, columns = work.limits, full.columns
     y0, count = band * LANES, min(LANES, len(scores) - band * LANES)
-    window_strip(columns.strip, scores, y0, 1, block)
-    columns.core.fill(0.0)
+    window_strip(columns.strip, scores, y0, 1, work.block)
+    clear_line(columns.core)
     rows = Rows(count, first=y0, first_step=1, end=y0 + 1, end_step=1)
     bound = _solve_lanes(columns, progress, limits, (1, LANES), rows)
     chain, needed = 0.0, 0
     for row in range(count):
         chain = max(chain, 0.0) + columns.bests[0, row]
-        last_rows[0, row] = min(chain, bounds[band, band])
-        needed = row + 1 if last_rows[0, row] > progress.bar else needed
+        last_rows[row] = min(chain, work.bounds[band, band])
+        needed = row + 1 if last_rows[row] > progress.bar else needed
     for row in range(count):
         if row < needed:
-            clear_lane(columns.strip, row)
-            grow_strip(columns.strip, scores, y0 + row)
-        if row > 0 and last_rows[0, row] > progress.bar:
+            grow_strip(columns.strip, scores[y0 + row], row, scores[y0 + row])
+        if row > 0 and last_rows[row] > progress.bar:
             rows = Rows(row, first=y0, first_step=1, end=y0 + row + 1, end_step=0)
-            last_rows[0, row] = _solve_lanes(columns, progress, limits, (2, row + 1), rows)
-        bound = max(bound, last_rows[0, row])
+            last_rows[row] = _solve_lanes(columns, progress, limits, (2, row + 1), rows)
+        bound = max(bound, last_rows[row])
     return bound
 
 
 @jitable
-def solve_heights(work: Work, full: Level, top: int, scanned: Array) -> None:
-    """Solve all pairs of a top band, one height at a time. ``scanned`` may bound each height."""
-    scores, bounds, _, _, block, progress = work
-    sums, peaks, limits, columns, _ = full
+def solve_heights(work: Work, full: Level, pooled: Level, top: int) -> None:
+    """Solve all pairs of a top band, one height at a time. A scan may have bounded each height."""
+    scores, scanned, bounds, progress = work.scores, work.scanned, work.bounds, work.progress
+    sums, columns, limits = full.sums, full.columns, work.limits
     y0, last_band = top * LANES, len(bounds) - 1
     heights = min(limits.max_height, len(scores) - y0) + 1 - limits.min_height
-    leader = _place_of_largest(scanned[top]) if len(scanned) else 0
+    leader = place_of_largest(scanned[top], scanned.width)
     for turn in range(heights):
         height = limits.min_height + (leader + turn) % heights
         least, most = allowed_widths(limits, (height, height))
         near = (y0 + height - 1) // LANES
         far = min(near + 1, last_band)
-        bound = max(bounds[top, near], bounds[top, far])
-        if len(scanned):
+        bound = max(bounds[near, top], bounds[far, top])
+        if scanned.width:
             bound = min(bound, scanned[top, height - limits.min_height])
         if least <= most and bound > progress.bar:
             for band in range(top, far + 1):
                 if math.isnan(sums[band, 0]):  # a scan leaves the summaries until they are needed
-                    summarize(scores, band, sums, peaks, progress)
-            window_strip(columns.strip, scores, y0, height, block)
+                    summarize(work, full, pooled, band)
+            window_strip(columns.strip, scores, y0, height, work.block)
             sum_rows(columns.core, scores, sums, y0 + LANES, y0 + height)
             count = min(LANES, len(scores) - height - y0 + 1)
             rows = Rows(count, first=y0, first_step=1, end=y0 + height, end_step=1)
             _solve_lanes(columns, progress, limits, (height, height), rows)
     for bottom in range(top, last_band + 1):
-        bounds[top, bottom] = min(bounds[top, bottom], progress.score)
+        bounds[bottom, top] = min(bounds[bottom, top], progress.score)
 
 
 @jitable
 def _solve_lanes(
     columns: Columns, progress: Progress, limits: Limits, heights: Range, rows: Rows
 ) -> float:
-    """Keep the best box of a strip, and return a bound on all its boxes."""
-    widths, bound = allowed_widths(limits, heights), -math.inf
+    """Keep the best box of a strip, and return a bound on all its boxes.
+
+    One pass allows the widths of all the heights. A lane that leads then has a pass with its own.
+    """
+    widths, leads = allowed_widths(limits, heights), columns.leads
     if widths[0] > widths[1]:
-        return bound
+        return -math.inf
+    store(leads, 0, splat(math.inf))
+    if progress.price > 0 and rows.first_step != rows.end_step:  # or one pass is exact anyway
+        bound = bound_by_price(columns, progress, limits, rows)
+        if not bound > progress.bar:
+            return bound
     best_runs(columns, progress, widths, 1.0, 0)
-    for lane in range(rows.lanes):
-        score = columns.bests[0, lane]
-        if score > progress.score:
-            y0, y1 = rows.first + lane * rows.first_step, rows.end + lane * rows.end_step
-            own = allowed_widths(limits, (y1 - y0, y1 - y0))
-            if own[0] > own[1]:
-                continue
-            if own[0] != widths[0] or own[1] != widths[1]:
-                best_runs(columns, progress, own, 1.0, 1)
-                score = columns.bests[1, lane]
-            if score > progress.score:
-                progress.score, progress.first_row, progress.end_row = score, y0, y1
-                progress.bar = bar_above(score, progress.tolerance)
-        bound = max(bound, score)
-    return bound
+    store(leads, 0, minimum(load(leads, 0), load(columns.bests[0], 0)))
+    while True:
+        lane = place_of_largest(leads, rows.lanes)
+        if not leads[lane] > progress.score:
+            return leads[lane]
+        y0, y1 = rows.first + lane * rows.first_step, rows.end + lane * rows.end_step
+        least, most = allowed_widths(limits, (y1 - y0, y1 - y0))
+        leads[lane] = columns.bests[0, lane] if least <= most else -math.inf
+        if least <= most and (least != widths[0] or most != widths[1]):
+            best_runs(columns, progress, (least, most), 1.0, 1)
+            leads[lane] = columns.bests[1, lane]
+        if leads[lane] > progress.score:
+            progress.score, progress.first_row, progress.end_row = leads[lane], y0, y1
+            progress.bar = bar_above(progress.score, progress.tolerance)
+            if progress.score > 0 and limits.max_area < limits.max_width * limits.max_height:
+                progress.price = best_price(columns, progress, limits, rows, lane)
 
 
 @jitable
@@ -156,13 +155,13 @@ def recover_box(work: Work, full: Level) -> Box:
     y0, y1 = work.progress.first_row, work.progress.end_row
     if y1 == 0:
         return 0, 0, 0, 0
-    strip, core, runs, _ = full.columns
-    least, most = allowed_widths(full.limits, (y1 - y0, y1 - y0))
+    strip, core, runs, _, _ = full.columns
+    least, most = allowed_widths(work.limits, (y1 - y0, y1 - y0))
     sum_rows(core, work.scores, full.sums, y0, y1)
     x1, run, best = least, 0.0, -math.inf
     limited = least > 1 or most < len(core)
     if limited:
-        strip.fill(0.0)
+        clear_strip(strip)
         limited_runs(full.columns, (least, most), 1.0, True)
     for x in range(len(core) - least + 1):
         run = runs[x, 0] if limited else max(run, 0.0) + core[x]
@@ -174,11 +173,3 @@ def recover_box(work: Work, full: Level) -> Box:
         if run > best:
             x0, best = x, run
     return x0, y0, x1, y1
-
-
-@jitable
-def _place_of_largest(values: Array) -> int:
-    place = 0
-    for i in range(len(values)):
-        place = i if values[i] > values[place] else place
-    return place

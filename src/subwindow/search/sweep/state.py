@@ -8,8 +8,14 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from subwindow._util.jit import inlined, jitable
 from subwindow.search.limits import Limits
-from subwindow.search.sweep.lanes import Array
+from subwindow.search.sweep.lanes import LANES, padded
+from subwindow.search.sweep.room import Grid, Line, record_taker, take_grid, take_line
+
+# The stages, in order.
+POOLED_PEAKS, POOLED_HALVES, PEAKS, DEAD_ROWS, HALVES, EXACT = range(6)
+MASS, SUM = range(2)  # the two columns that stand for a tile in a pooled line
 
 
 class Progress(Protocol):
@@ -20,6 +26,7 @@ class Progress(Protocol):
     end_row: int
     bar: float  # what a bound has to exceed for its pair to be *open*
     tolerance: float  # the share of the score by which the bar is higher
+    price: float  # of a cell, where the area is limited
     evaluations: int  # passes over the columns
     stage: int
     step: int  # within the stage
@@ -28,7 +35,7 @@ class Progress(Protocol):
     highest_peak: float
 
 
-PROGRESS = np.dtype(list(Progress.__annotations__.items()), align=True)
+_take_progress = record_taker(np.dtype(list(Progress.__annotations__.items()), align=True))
 
 
 class Columns(NamedTuple):
@@ -37,26 +44,78 @@ class Columns(NamedTuple):
     In lane ``i``, column ``x`` is worth ``strip[x, i] + core[x]``.
     """
 
-    strip: Array  # (width, LANES): the rows that differ between the lanes
-    core: Array  # (width,): the rows that they have in common
-    runs: Array  # (width, LANES): room for the best run at each column
-    bests: Array  # (2, LANES): where a pass leaves each lane's best run
+    strip: Grid  # (width, LANES): the rows that differ between the lanes
+    core: Line  # the rows that they have in common
+    runs: Grid  # (width, LANES): room for the best run at each column
+    bests: Grid  # (2, LANES): where a pass leaves each lane's best run
+    leads: Line  # room for a number for each lane
+
+
+class Rows(NamedTuple):
+    """Lane ``i`` of a strip has the rows ``first + i * first_step : end + i * end_step``."""
+
+    lanes: int
+    first: int
+    first_step: int
+    end: int
+    end_step: int
 
 
 class Level(NamedTuple):
     """The bands, on the map's own columns or on pooled ones."""
 
-    sums: Array  # (bands, width)
-    peaks: Array  # (bands, width): each column's best non-empty run of rows within the band
-    limits: Limits
+    sums: Grid  # [band, x]
+    peaks: Grid  # [band, x]: each column's best non-empty run of rows within the band
     columns: Columns
-    lead_in: Array  # (width,): room for a sum of bands that several passes share
+    lead_in: Line  # room for a sum of bands that several passes share
 
 
 class Work(NamedTuple):
-    scores: Array
-    bounds: Array  # [top, bottom]: of each pair
-    bottom_halves: Array  # [top, bottom]: half of a bound by halves, until the other is known
-    last_rows: Array  # (1, LANES): a bound for each last row of the pair that is being solved
-    block: Array  # (LANES, LANES): room to turn rows into lanes
+    scores: Grid
+    limits: Limits
+    scanned: Grid  # [top, height - least height]: bounds from a scan; of no width without one
+    bounds: Grid  # [bottom, top]: of each pair, with -inf beyond the last
+    bottom_halves: Grid  # [bottom, top]: half of a bound by halves, until the other is known
+    gains: Line  # room for the most that a box takes from each band
+    last_rows: Line  # a bound for each last row of the pair that is being solved
+    block: Grid  # (LANES, LANES): room to turn rows into lanes
     progress: Progress
+
+
+@inlined  # as no function can return a record in a tuple
+def take_work(room: int, scores: Grid, limits: Limits, scanned_heights: int) -> tuple[Work, int]:
+    bands = padded(len(scores)) // LANES
+    scanned, room = take_grid(room, bands, scanned_heights)
+    bounds, room = take_grid(room, bands, padded(bands))
+    bottom_halves, room = take_grid(room, bands, bands)
+    gains, room = take_line(room, bands)
+    last_rows, room = take_line(room, LANES)
+    block, room = take_grid(room, LANES, LANES)
+    progress, room = _take_progress(room)
+    return Work(
+        scores, limits, scanned, bounds, bottom_halves, gains, last_rows, block, progress
+    ), room
+
+
+@jitable
+def take_level(room: int, bands: int, width: int) -> tuple[Level, int]:
+    sums, room = take_grid(room, bands, padded(width))
+    peaks, room = take_grid(room, bands, padded(width))
+    strip, room = take_grid(room, width, LANES)
+    runs, room = take_grid(room, width, LANES)
+    bests, room = take_grid(room, 2, LANES)
+    leads, room = take_line(room, LANES)
+    core, room = take_line(room, width)
+    lead_in, room = take_line(room, width)
+    return Level(sums, peaks, Columns(strip, core, runs, bests, leads), lead_in), room
+
+
+@jitable
+def pooled_width(width: int) -> int:
+    return 2 * (padded(width) // LANES)
+
+
+def room_to_sweep(bands: int, width: int) -> int:
+    """The floats that a `Work`, without a scan's bounds, and both its levels take."""
+    levels = (2 * bands + 2 * LANES + 2) * (padded(width) + padded(pooled_width(width)))
+    return levels + 2 * bands * (bands + LANES) + 40 * LANES

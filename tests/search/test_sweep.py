@@ -1,0 +1,93 @@
+"""The sweep's ways with thin maps, ties and limits on the area, on maps large enough for them."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy.ndimage import zoom
+
+import subwindow as sw
+from subwindow.search.limits import allowed_sizes, limits_for
+
+
+def best_sum(scores, **constraints):
+    """By every allowed size at every place. No box may hold ``-inf``."""
+    scores = np.asarray(scores, float)
+    tables = np.zeros((2, len(scores) + 1, scores.shape[1] + 1))
+    tables[:, 1:, 1:] = (
+        np.array([np.nan_to_num(scores, neginf=0), np.isinf(scores)]).cumsum(1).cumsum(2)
+    )
+    best = -np.inf
+    for width, height in allowed_sizes(limits_for(scores.shape[::-1], **constraints)):
+        rows = tables[:, height:] - tables[:, :-height]
+        sums, masks = rows[..., width:] - rows[..., :-width]
+        best = max(best, sums.max(where=masks == 0, initial=-np.inf))
+    return best
+
+
+def assert_best(scores, k, **constraints):
+    left = np.array(scores, float)
+    for match in sw.best_boxes(scores, k, min_score=-np.inf, **constraints):
+        x0, y0, x1, y1 = match.box
+        assert match.gap == 0
+        assert match.score == pytest.approx(left[y0:y1, x0:x1].sum(), rel=1e-9)
+        assert match.score == pytest.approx(best_sum(left, **constraints), rel=1e-9)
+        left[y0:y1, x0:x1] = -np.inf
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_thin_maps_agree_with_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    rows = [1, 2, 3, 7][seed % 4] if seed else 31
+    scores = rng.normal([0.05, -0.05, -0.5, -9][seed // 4], 1, (rows, rng.integers(256, 600)))
+    scores = scores.round() if seed % 3 == 0 else scores
+    scores[rng.random(scores.shape) < seed % 2 * 0.002] = -np.inf
+    sizes = {"min_size": (1, 2), "max_size": (np.inf, 5)} if rows == 7 else {}
+    if seed % 5 == 0:
+        scores, sizes = scores.T, {name: size[::-1] for name, size in sizes.items()}
+    assert_best(scores, 3 if seed else 1, **sizes)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_thin_map_names_a_cell_that_cannot_be_summed(value):
+    scores = np.full((2, 300), -np.inf)
+    scores[1, 299] = value
+    with pytest.raises(ValueError, match="row 1, column 299"):
+        sw.best_box(scores)
+
+
+@pytest.mark.parametrize("shape", [(1, 50_000), (50_000, 1), (31, 2000)])
+def test_a_thin_map_takes_little_memory(shape):
+    scores = np.random.default_rng(0).normal(-0.1, 1, shape)
+    sw.best_boxes(scores, 2)
+    tracemalloc.start()
+    sw.best_boxes(scores, 2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak <= 2 * scores.nbytes
+
+
+Y, X = np.mgrid[:480, :640]
+TIES = [(X + Y) % 2 * 2.0 - 1, (X // 5 + Y // 5) % 2 * 0.2 - 0.1, (X + Y) // 7 % 2 * 2 - 1]
+
+
+@pytest.mark.parametrize("scores", TIES)
+def test_ties_take_far_fewer_passes_than_all_pairs_of_rows(scores):
+    assert sw.best_box(scores).evaluations < 480 * 480 / 2 / 16 / 3
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_lead_among_ties_is_found(seed):
+    rng = np.random.default_rng(seed)
+    scores = TIES[seed % 3][:130, :70].astype(float)
+    scores[rng.integers(0, 130, 3), rng.integers(0, 70, 3)] += 1e-6
+    assert_best(scores, 2, **({"min_size": (3, 21)} if seed > 2 else {}))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_limit_on_the_area_agrees_with_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    smooth = zoom(rng.normal(0.3, 1, (5, 4)), (22, 19), order=1)
+    scores = [smooth, rng.normal(smooth / 9, 1), (smooth * 2).round().astype(int)][seed % 3]
+    aspect = {"aspect": (0.3, 4)} if seed % 4 == 0 else {}
+    assert_best(scores, 2, area=(seed % 2 * 30, rng.integers(60, 900)), **aspect)
