@@ -33,8 +33,26 @@ def test_a_table_with_limits_and_a_baseline(scan, capsys):
     assert main(["box", "scan.npy", "--volume", "--max-size", "10,6,2", "--baseline", "300"]) == 0
     header, *rows = (line.split() for line in capsys.readouterr().out.splitlines())
     assert header[:6] == ["x0", "y0", "z0", "x1", "y1", "z1"]
-    assert sum(int(row[5]) - int(row[2]) for row in rows) == 5
-    assert len(rows) >= 3
+    x0, y0, z0, x1, y1, z1 = map(int, rows[0][:6])
+    assert (x0, y0, x1, y1, z1 - z0) == (15, 4, 25, 10, 2)
+
+
+def test_round_blobs_get_one_cuboid_each(scan, capsys):
+    z, y, x = np.indices((30, 40, 80))
+    large, small = (
+        np.exp(-((z - 15) ** 2 + (y - 20) ** 2 + (x - centre) ** 2) / spread)
+        for centre, spread in ((20, 60), (60, 8))
+    )
+    np.save("blobs.npy", large + small + np.random.default_rng(0).random(z.shape) / 20)
+    assert main(["box", "blobs.npy", "--volume", "--json"]) == 0
+    boxes = [box["box"] for box in json.loads(capsys.readouterr().out)["boxes"]]
+    assert [(box[0] + box[3]) // 2 for box in boxes] == [20, 60]
+
+
+def test_a_signed_volume_gets_its_best_cuboids(scan, capsys):
+    np.save("signed.npy", [[[3, -9, 1]], [[2, -9, -9]]])
+    assert main(["box", "signed.npy", "--volume", "--json"]) == 0
+    assert [box["score"] for box in json.loads(capsys.readouterr().out)["boxes"]] == [5, 1]
 
 
 def test_a_bad_file_is_named_and_the_rest_go_on(scan, capsys):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from subwindow._util.nodata import fill_value
 from subwindow.cli.output import BoxPrinter
@@ -15,6 +16,7 @@ from subwindow.heatmaps.baseline import choose_baseline, is_signed
 from subwindow.heatmaps.blobs import background_score
 from subwindow.heatmaps.reading import read_map
 from subwindow.locate import best_cuboids
+from subwindow.search.budget import Match
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +32,8 @@ def print_cuboids(
     **options: Any,
 ) -> int:
     """Print each file's cuboids, or log its fault. Returns the exit status."""
+    if k < 1:
+        raise ValueError(f"k must be a whole number from 1, but got {k}")
     sizes = {name: options.pop(name, None) for name in SIZES}
     for name, value in options.items():
         if value:
@@ -40,7 +44,7 @@ def print_cuboids(
     for path in paths:
         try:
             scores, level = _above_baseline(_read_volume(path, channels), baseline)
-            matches = best_cuboids(scores, k, **sizes)
+            matches = (_one_for_each_blob if level else best_cuboids)(scores, k, **sizes)
         except ValueError as error:
             log.error(f"error: {error}" if str(path) in str(error) else f"error: {path}: {error}")
             status = 1
@@ -49,6 +53,25 @@ def print_cuboids(
             log.info(f"{path}: baseline {level:g}")
         printer.print(path, [m.box for m in matches], [m.score for m in matches], baseline=level)
     return status
+
+
+def _one_for_each_blob(scores: NDArray[Any], k: int, **sizes: Any) -> list[Match]:
+    """Flatten each cuboid's blob, or the caps that it leaves of a round one would come next."""
+    matches: list[Match] = []
+    background = background_score(scores.reshape(-1, scores.shape[2]))
+    floor = 0.0
+    while len(matches) < k and (found := best_cuboids(scores, 1, min_score=floor, **sizes)):
+        matches += found
+        starts, ends = np.reshape(found[0].box, (2, 3))[:, ::-1]
+        corner = np.maximum(2 * starts - ends, 0)
+        around = scores[tuple(map(slice, corner, 2 * ends - starts))]
+        inside = tuple(map(slice, starts - corner, ends - corner))
+        # Later cuboids are specks of noise if they score less than a single voxel of this one.
+        floor = floor or float(np.nextafter(around[inside].max(), 0))
+        blobs = ndimage.label(around > 0, np.ones((3, 3, 3)))[0]
+        around[np.isin(blobs, blobs[inside]) & (blobs > 0)] = background
+        around[inside] = -np.inf
+    return matches
 
 
 def _read_volume(path: Path, channels: str | None) -> NDArray[Any]:
