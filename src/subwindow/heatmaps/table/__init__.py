@@ -46,13 +46,13 @@ def _values(path: Path, titles: list[Cells], lines: list[Line]) -> NDArray[np.fl
     rows = [line for line in lines if line.text.strip(f'{line.separator}" ')]
     worded = (cells for cells in titles if not any(map(is_numeric, cells)))
     heading = max(worded, key=lambda cells: len(filled(cells)), default=[])
-    if rows[1:] and names_columns(rows):
-        top = rows.pop(0)
+    left = [line.cell(0) for line in rows]
+    if rows[1:] and names_columns(rows, left[1:]):
+        top, left = rows.pop(0), left[1:]
         heading, lines = top.cells(), lines[lines.index(top) + 1 :]
         log.info(f"{path}: line {top.number} is taken for column names")
-    left = [line.first(1)[0] for line in rows]
     has_row_names = all(map(is_word, left))
-    if not has_row_names and (has_row_names := names_rows(rows, heading)):
+    if not has_row_names and (has_row_names := names_rows(rows, heading, left)):
         log.info(f"{path}: the first column is taken for row names")
     if total := next(filter(_TOTAL.fullmatch, heading + left), None):
         raise ValueError(f"{total!r} is no part of a map; delete that row or column")
@@ -61,7 +61,10 @@ def _values(path: Path, titles: list[Cells], lines: list[Line]) -> NDArray[np.fl
         raise ValueError(f"line {rows[0].number}: the last column has no name; name or delete it")
     check_thousands(rows)
 
-    values = _grid(rows, has_row_names)
+    try:
+        values = _plain_grid(rows, has_row_names)
+    except ValueError:
+        values = _grid(rows, has_row_names)
     # Bare separators are missing cells only in a table that has others; else they are padding.
     used = np.flatnonzero(~np.isnan(values).all(axis=0)).max(initial=-1) + 1
     if np.isnan(values[:, :used]).any():
@@ -76,7 +79,25 @@ def _values(path: Path, titles: list[Cells], lines: list[Line]) -> NDArray[np.fl
     return values
 
 
+def _plain_grid(rows: list[Line], has_row_names: bool) -> NDArray[np.float64]:
+    """The values by NumPy's fast parser, which takes only full rows of numbers."""
+    separator = rows[0].separator
+    texts = (row.text if separator == "," else row.text.replace(",", ".") for row in rows)
+    values = np.loadtxt(
+        (f"{text}nan" if text[-1] == separator != " " else text for text in texts),
+        delimiter=None if separator == " " else separator,
+        converters={0: len} if has_row_names else None,
+        comments=None,
+        quotechar='"',
+        ndmin=2,
+    )
+    if len(values) < len(rows):
+        raise ValueError("an open quote has joined two lines")
+    return values[:, has_row_names:]
+
+
 def _grid(rows: list[Line], has_row_names: bool) -> NDArray[np.float64]:
+    """The values cell by cell, so that a missing one is NaN and a fault has its line."""
     values: list[NDArray[np.float64]] = []
     for line in rows:
         cells = line.cells()[has_row_names:]

@@ -25,10 +25,14 @@ class Line(NamedTuple):
         text = " ".join(self.text.split()) if self.separator == " " else self.text
         return next(csv.reader([text], delimiter=self.separator, skipinitialspace=True))
 
-    def first(self, count: int) -> Cells:
-        """The first cells, without the cost of splitting the rest."""
-        cells = self._replace(text=self.text[:1000]).cells()
-        return [cell.strip() for cell in (cells + [""] * count)[:count]]
+    def cell(self, index: int) -> str:
+        """One of the first cells, without the cost of splitting the rest."""
+        start = self.text[:1000]
+        if '"' in start:
+            cells = Line(self.number, start, self.separator).cells()
+        else:
+            cells = start.split(None if self.separator == " " else self.separator, index + 1)
+        return cells[index].strip() if index < len(cells) else ""
 
 
 def split_lines(text: str) -> list[Line]:
@@ -50,26 +54,29 @@ def split_lines(text: str) -> list[Line]:
 def check_thousands(rows: list[Line]) -> None:
     """Refuse a comma, or a point where commas are decimal, that may be grouping thousands."""
     separator = rows[0].separator
-    if separator == ",":
-        has_commas = any("," in cell for row in rows if '"' in row.text for cell in row.cells())
+    if separator == ",":  # Only quotes can keep a comma in a cell.
+        has_commas = any(row.text.count(",") >= len(row.cells()) for row in rows if '"' in row.text)
     else:
         has_commas = any("," in row.text for row in rows)
     for mark in ",." if has_commas or separator == ";" else "":
-        numbers = ((row, cell.strip()) for row in rows for cell in row.cells())
-        example, has_others = None, False
-        for row, cell in numbers:
-            if mark not in cell:
-                has_others |= is_numeric(cell)
-            elif _THOUSANDS.fullmatch(cell):
-                example = example or f"line {row.number}: {cell}"
-            elif is_numeric(cell):
-                break
-        else:
+        marked = (
+            (row.number, cell.strip())
+            for row in rows
+            if mark in row.text
+            for cell in row.cells()
+            if mark in cell and is_numeric(cell.strip())
+        )
+        unmarked = (cell.strip() for row in rows for cell in row.cells() if mark not in cell)
+        number, example = next(marked, (0, ""))
+        if (
+            _THOUSANDS.fullmatch(example)
             # Where every number has the mark, the two readings differ only in scale.
-            if example and has_others:
-                raise ValueError(
-                    f"{example} may be a decimal or thousands; save it without grouping"
-                )
+            and any(map(is_numeric, unmarked))
+            and all(_THOUSANDS.fullmatch(cell) for _, cell in marked)
+        ):
+            raise ValueError(
+                f"line {number}: {example} may be a decimal or thousands; save it without grouping"
+            )
 
 
 def as_number(cell: str) -> float:
