@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from subwindow.features import Vocabulary as Vocabulary
     from subwindow.features import dense_sift as dense_sift
     from subwindow.features.keypoints import Keypoints as Keypoints
+    from subwindow.heatmaps import fit_baseline as fit_baseline
     from subwindow.heatmaps import heatmap_boxes as heatmap_boxes
     from subwindow.images import IntensityRangeError as IntensityRangeError
     from subwindow.images import read_image as read_image
@@ -88,6 +89,7 @@ _HOMES = {
     "draw_boxes": "report.pictures",
     "evaluate": "evaluation.run",
     "exhaustive": "baselines",
+    "fit_baseline": "heatmaps",
     "gradient_ascent": "baselines",
     "heatmap_boxes": "heatmaps",
     "measure_objects": "collection.objects",

@@ -6,7 +6,7 @@ from PIL import Image
 
 from subwindow.cli import main
 from subwindow.report.pictures import RED
-from tests.labelling import photo
+from tests.labelling import photo, voc, voc_object, write
 
 
 @pytest.fixture
@@ -76,3 +76,42 @@ def test_a_chosen_band_with_missing_cells_is_drawn(cam, capsys):
     assert json.loads(capsys.readouterr().out)["boxes"][0]["box"] == [7, 2, 12, 6]
     with Image.open("out.png") as overlay:
         assert overlay.getpixel((10, 440)) == overlay.getpixel((10, 10))
+
+
+def found(capsys):
+    return [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+
+
+def test_each_map_takes_its_photograph_from_a_folder(cam, tmp_path, capsys):
+    photo(tmp_path / "photos" / "cam.jpg", (140, 280))
+    photo(tmp_path / "photos" / "dog.jpg", (280, 140))
+    np.save("stack.npy", np.stack([cam, cam]))
+    assert main(["box", "cam.npy", "stack.npy", "--image", "photos", "--json"]) == 0
+    assert [line["boxes"][0]["box"][3] for line in found(capsys)] == [120, 120, 60]
+    np.save("cat.npy", cam)
+    np.save("three.npy", np.stack([cam] * 3))
+    assert main(["box", "cat.npy", "three.npy", "--image", "photos"]) == 1
+    errors = capsys.readouterr().err
+    assert "cat.npy is not named after one of the photographs" in errors
+    assert "holds 3 maps, but there are 2 photographs" in errors
+    assert main(["box", "cam.npy", "--image", "photos", "-o", "photos/cam.jpg"]) == 1
+    assert "also an input" in capsys.readouterr().err
+
+
+def test_a_baseline_is_learned_from_good_parts(cam, capsys):
+    np.save("good.npy", np.stack([0.4 * cam, 0.5 * cam]))
+    assert main(["box", "good.npy", "cam.npy", "--fit-baseline", "good.npy", "--json"]) == 0
+    assert [len(line["boxes"]) for line in found(capsys)] == [0, 0, 1]
+    assert main(["box", "cam.npy", "--fit-baseline", "good.npy", "--baseline", "1"]) == 1
+    assert main(["box", "cam.npy", "--labels", "good.npy"]) == 1
+
+
+def test_a_baseline_is_learned_from_labels(cam, tmp_path, capsys):
+    cam[3:5, 8:11] = 2
+    (tmp_path / "maps").mkdir()
+    np.save("maps/a.npy", cam)
+    photo(tmp_path / "labelled" / "a.jpg", (140, 140))
+    write(tmp_path / "labelled" / "a.xml", voc(voc_object("x", (81, 31, 110, 50)), size=(140, 140)))
+    options = ["--fit-baseline", "maps", "--labels", "labelled", "--json"]
+    assert main(["box", "maps/a.npy", *options]) == 0
+    assert found(capsys)[0]["boxes"][0]["box"] == [8, 3, 11, 5]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import gaussian_filter
 
 from subwindow import best_boxes, heatmap_boxes
 from subwindow.boxes import inside, iou
@@ -15,6 +16,11 @@ def block(box=(7, 2, 12, 6), shape=(14, 14)):
     values = np.zeros(shape)
     values[box[1] : box[3], box[0] : box[2]] = 1
     return values
+
+
+def smooth_noise(seed, sigma=3, shape=(100, 160)):
+    noise = gaussian_filter(np.random.default_rng(seed).normal(size=shape), sigma)
+    return (noise - noise.mean()) / noise.std()
 
 
 def boxes(*arguments, **options):
@@ -39,6 +45,78 @@ def test_the_box_is_the_best_sum_above_the_stated_baseline():
     assert [(each.box, each.score) for each in result] == [(best.box, pytest.approx(best.score))]
     assert iou(best.box, (34, 24, 66, 56)) > 0.6
     assert heatmap_boxes(values, baseline=0.5).baseline == 0.5
+    assert heatmap_boxes(2 + 4 * block(), baseline="25%").baseline == 3
+
+
+@pytest.mark.parametrize("noise", [0, 0.002])
+@pytest.mark.parametrize(("side", "sigma"), [(14, 1.5), (64, 3), (224, 8), (128, 20)])
+def test_a_gaussians_box_ends_where_one_would_draw_it(side, sigma, noise):
+    shape, middle = (side, side), side / 2
+    values = 0.3 + blob(middle, middle, sigma, shape) + noise * smooth_noise(0, 0, shape)
+    [box] = boxes(values, image_size=(448, 448))
+    reach = np.abs(np.multiply(box, side / 448) - middle) / sigma
+    assert 1.2 < reach.min() <= reach.max() <= 1.9
+
+
+def test_a_slanted_blob_is_boxed_to_its_ends():
+    [box] = boxes(sum(blob(40 + step, 25 + step, 4) for step in range(50)))
+    assert iou(box, (35, 20, 94, 79)) > 0.85
+
+
+def test_a_dip_in_a_flat_background_does_not_make_it_an_object():
+    values = 0.5 + blob(50, 40)
+    values[:, 140:] = 0.35
+    assert iou(boxes(values)[0], (36, 26, 64, 54)) > 0.6
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("sigma", [0, 2, 4])
+def test_noise_has_no_box_but_a_defect_in_it_has_one(seed, sigma, caplog):
+    good = 0.3 + 0.02 * smooth_noise(seed, sigma)
+    holed = np.where(block((0, 0, 30, 30), good.shape), np.nan, good)
+    for values in (good, good - good.min(), holed, np.uint8(good * 600)):
+        assert boxes(values) == []
+    assert "nothing stands out" in caplog.text
+    assert boxes(good, baseline=0.33)
+    [box] = boxes(good + 0.3 * blob(50, 40, 6))
+    assert inside((46, 36, 54, 44), box) == 1
+
+
+def test_smooth_noise_about_zero_has_no_box():
+    assert boxes(smooth_noise(0)) == []
+    assert boxes(smooth_noise(0) - 2) == [each.box for each in best_boxes(smooth_noise(0) - 2, 10)]
+
+
+def test_an_object_that_is_fainter_than_white_noise_stands_out_by_its_size():
+    assert boxes(10 + smooth_noise(0, sigma=0) + block((40, 20, 80, 60), (100, 160)))
+
+
+def test_crowded_equal_blobs_are_no_noise():
+    waves = np.sin(np.arange(80) * np.pi / 8)
+    assert len(boxes(2 + waves + waves[:, None], 100)) == 25
+
+
+@pytest.mark.parametrize("shift", [0, -5000])
+@pytest.mark.parametrize("floor", [0, 0.01])
+@pytest.mark.parametrize("level", [None, 0.3])
+def test_log_probabilities_give_the_boxes_of_their_probabilities(shift, floor, level):
+    chances = np.maximum(0.9 * blob(50, 40) + 0.7 * blob(120, 60) - 0.05, floor)
+    with np.errstate(divide="ignore"):
+        logs = np.log(chances) + shift
+    expected = heatmap_boxes(chances, baseline=level)
+    found = heatmap_boxes(logs, baseline=level and np.log(level) + shift)
+    assert len(found) == 2
+    assert [(each.box, each.score) for each in found] == [
+        (each.box, pytest.approx(each.score * np.exp(shift))) for each in expected
+    ]
+    assert found.baseline == pytest.approx(np.log(expected.baseline) + shift)
+
+
+def test_log_probabilities_may_be_masked_or_pass_zero_by_a_hair():
+    logs = np.log(blob(50.5, 40.5) + 1e-6)
+    assert boxes(logs) == boxes(np.exp(logs))
+    assert boxes(logs, baseline=1e6) == []
+    assert boxes(np.ma.array(logs, mask=block((55, 30, 56, 50), logs.shape)))[0][2] <= 55
 
 
 def test_a_signed_map_gives_its_best_boxes():
@@ -85,7 +163,7 @@ def test_a_valley_parts_two_blobs(x, y, height):
 def test_a_valley_in_any_direction_parts_a_weak_or_small_blob(degrees, distance, height, sigma):
     x, y = 80 + distance * np.cos(np.radians(degrees)), 40 + distance * np.sin(np.radians(degrees))
     first, second = boxes(blob(80, 40) + height * blob(x, y, sigma))
-    assert iou(first, (60, 20, 100, 60)) > 0.7
+    assert iou(first, (65, 25, 95, 55)) > 0.7
     assert inside((x - 1, y - 1, x + 1, y + 1), second) == 1
 
 
@@ -213,6 +291,22 @@ def test_stacks_give_a_result_for_each_map():
         assert found == [[(7, 2, 12, 6)], [], [(0, 0, 3, 3)]]
 
 
+def test_each_map_of_a_stack_may_have_its_own_photograph_and_shape():
+    sizes = [(140, 280), (420, 140)]
+    for maps in (np.stack([block(), block()]), [block(), block(shape=(7, 28))]):
+        alone = [heatmap_boxes(m, image_size=s) for m, s in zip(maps, sizes, strict=True)]
+        assert heatmap_boxes(maps, image_size=sizes) == alone
+        assert heatmap_boxes(maps, image_size=np.array(sizes)) == alone
+
+
+@pytest.mark.parametrize("limits", [{"size": (32, 18)}, {"aspect": 16 / 9}, {"aspect": 1.778}])
+@pytest.mark.parametrize("offset", [0, -0.3])
+def test_a_size_or_one_aspect_is_kept(limits, offset):
+    x0, y0, x1, y1 = boxes(block() + offset, image_size=(70, 70), **limits)[0]
+    assert x1 - x0 == round((y1 - y0) * 16 / 9)
+    assert x0 < 47 < x1
+
+
 def test_a_torch_tensor():
     torch = pytest.importorskip("torch")
     [[match]] = heatmap_boxes(torch.tensor(block()[None, None], requires_grad=True).bfloat16())
@@ -236,6 +330,9 @@ def test_a_constant_map_has_no_box(value, caplog):
         (block(), {"crop": 0.9}, "needs the size"),
         (block(), {"crop": 224, "image_size": (640, 480)}, "share of the shorter side"),
         (block(), {"image_size": (640, 480), "min_size": (800, 20)}, "wider than the 640×480"),
+        ([block()] * 3, {"image_size": [(64, 48)] * 2}, "3 map.*an image_size for 2"),
+        (block(), {"baseline": "120%"}, "share such as 10%, but got 120%"),
+        (block(), {"baseline": np.nan}, "finite number"),
         (block(), {"k": 0}, "k must be"),
     ],
 )

@@ -11,7 +11,7 @@ from subwindow.cli.options import Flag, numbers
 from subwindow.cli.output import BoxPrinter
 
 if TYPE_CHECKING:
-    from subwindow.heatmaps.batch import MapResult
+    from subwindow.heatmaps.batch import Labels, MapResult
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,9 @@ def box(
     image: Path | None = None,
     image_size: str | None = None,
     crop: str | None = None,
-    baseline: float | None = None,
+    baseline: str | None = None,
+    fit_baseline: Path | None = None,
+    labels: Path | None = None,
     size: str | None = None,
     min_size: str | None = None,
     max_size: str | None = None,
@@ -40,6 +42,8 @@ def box(
     ```
     subwindow box anomaly.tif -k 3 --json
     subwindow box cam.npy --image photo.jpg --crop 0.875 --overlay boxes.png
+    subwindow box parts.npy --fit-baseline good-parts/
+    subwindow box cams/*.npy --image photos/ --fit-baseline examples/ --labels labelled/
     subwindow box saliency.png -k 1 --size 200x200
     subwindow box saliency.png -k 1 --aspect 16:9
     subwindow box scan.tif --volume -k 1
@@ -54,13 +58,19 @@ def box(
     channels
         The band that is the map, counted from 1, or max, mean or min to flatten a stack.
     image
-        The photograph that the map describes. Boxes and limits are then in its pixels.
+        The photograph that the map describes, or a folder with one of each map's name. Boxes
+        and limits are then in its pixels.
     image_size
         WIDTH,HEIGHT: the photograph's size, in place of the photograph.
     crop
         What the network saw: a central square as a share of the shorter side, or X0,Y0,X1,Y1.
     baseline
-        Subtracted from every value. By default a little above the background, or 0 if signed.
+        Subtracted from every value: a number, or a share of each map's range such as 10%. By
+        default it is chosen for each map, and 0 if signed.
+    fit_baseline
+        Learn the baseline from the maps in this file or folder. Without labels, they show nothing.
+    labels
+        The true boxes of the photographs that those maps are named after, in any format.
     size
         WIDTH,HEIGHT of every box.
     min_size
@@ -78,7 +88,8 @@ def box(
     json
         Print a line of JSON for each map, not a table.
     """
-    from subwindow.heatmaps.batch import boxes_in_files
+    from subwindow.heatmaps.batch import baseline_from_files, boxes_in_files
+    from subwindow.heatmaps.boxes import level_or_share
 
     limits = {
         "size": size,
@@ -89,24 +100,35 @@ def box(
     }
     given = {"image_size": image_size, "crop": crop, **limits}
     options: dict[str, Any] = {name: numbers(name, text) for name, text in given.items()}
+    level, share = (None, None) if baseline is None else level_or_share(baseline)
     if volume:
         from subwindow.cli.volume import print_cuboids
 
-        return print_cuboids(
-            maps, channels, k, baseline, json, image=image, overlay=overlay, **options
-        )
-    if image:
-        from subwindow import images
-
-        options["image_size"] = images.image_size(image)
+        others = {
+            "image": image,
+            "overlay": overlay,
+            "fit_baseline": fit_baseline,
+            "labels": labels,
+        }
+        if share is not None:
+            raise ValueError("with --volume, --baseline must be a number")
+        return print_cuboids(maps, channels, k, level, json, **others, **options)
     if overlay:
-        refuse_overwrite(overlay, [*maps, image] if image else maps)
+        refuse_overwrite(overlay, [path for path in (*maps, image, fit_baseline) if path])
         if len(maps) > 1:
             raise ValueError(f"--overlay draws one map, but got {len(maps)}")
+    if fit_baseline:
+        if baseline is not None:
+            raise ValueError("give --baseline or --fit-baseline, but not both")
+        baseline = str(
+            baseline_from_files(fit_baseline, channels, _labels(labels), options["crop"])
+        )
+    elif labels:
+        raise ValueError("--labels are those of the maps of --fit-baseline, which is not given")
 
     printer, status = BoxPrinter(json), 0
     for result in boxes_in_files(
-        maps, channels, for_overlay=bool(overlay), k=k, baseline=baseline, **options
+        maps, channels, image, for_overlay=bool(overlay), k=k, baseline=baseline, **options
     ):
         if result is None:
             status = 1
@@ -116,9 +138,21 @@ def box(
             from subwindow.report.overlay import draw_overlay
             from subwindow.report.pictures import save_picture
 
-            extent, seen = options["image_size"], options["crop"]
-            save_picture(draw_overlay(result.values, result.boxes, image, extent, seen), overlay)
+            photograph, extent, seen = result.photograph, options["image_size"], options["crop"]
+            refuse_overwrite(overlay, [photograph] if photograph else [])
+            save_picture(
+                draw_overlay(result.values, result.boxes, photograph, extent, seen), overlay
+            )
     return status
+
+
+def _labels(path: Path | None) -> "Labels | None":
+    if path is None:
+        return None
+    from subwindow.datasets import read_dataset
+
+    samples = read_dataset(path, split="all", unlabelled="skip").samples
+    return {sample.path: (sample.size, sample.xyxy) for sample in samples}
 
 
 def _print(result: "MapResult", printer: BoxPrinter, as_json: bool) -> None:

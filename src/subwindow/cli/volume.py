@@ -1,7 +1,6 @@
 """`subwindow box --volume`: cuboids from volumes in files."""
 
 import logging
-import math
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,10 @@ from scipy import ndimage
 from subwindow._util.nodata import fill_value
 from subwindow.cli.output import BoxPrinter
 from subwindow.cuboids.volume import as_volume
-from subwindow.heatmaps.baseline import choose_baseline, is_signed
+from subwindow.heatmaps.baseline import choose_baseline
 from subwindow.heatmaps.blobs import background_score
 from subwindow.heatmaps.reading import read_map
+from subwindow.heatmaps.values import is_signed
 from subwindow.locate import best_cuboids
 from subwindow.search.budget import Match
 
@@ -38,8 +38,6 @@ def print_cuboids(
     for name, value in options.items():
         if value:
             raise ValueError(f"--{name.replace('_', '-')} is only for maps; --volume cannot use it")
-    if not math.isfinite(baseline or 0):
-        raise ValueError(f"baseline must be a finite number, but got {baseline}")
     printer, status = BoxPrinter(as_json, axes="xyz"), 0
     for path in paths:
         try:
@@ -88,7 +86,7 @@ def _above_baseline(values: NDArray[Any], baseline: float | None) -> tuple[NDArr
     if (fill := fill_value(scores)) is not None:
         scores[scores == fill] = np.nan
     if baseline is None:
-        baseline = _default_baseline(scores[np.isfinite(scores)])
+        baseline = _default_baseline(scores.reshape(-1, scores.shape[2]))
     scores -= baseline
     if (missing := np.isnan(scores)).any():
         log.info(f"{np.count_nonzero(missing):,} missing voxel(s) count as background")
@@ -96,7 +94,12 @@ def _above_baseline(values: NDArray[Any], baseline: float | None) -> tuple[NDArr
     return scores, baseline
 
 
-def _default_baseline(known: NDArray[Any]) -> float:
+def _default_baseline(slices: NDArray[Any]) -> float:
+    """That of the slices, laid out one below the other as a map."""
+    finite = np.isfinite(slices)
+    known = slices if finite.all() else slices[finite]
     if not known.size or known.min() == known.max():
         raise ValueError("the volume has no two values that differ, so it has no cuboid")
-    return 0.0 if is_signed(known) else choose_baseline(known)
+    if is_signed(known):
+        return 0.0
+    return choose_baseline(slices if known is slices else np.where(finite, slices, np.nan))

@@ -7,7 +7,7 @@ import numpy as np
 
 from subwindow.boxes import iou
 from subwindow.heatmaps.basins import SPECK, Basins, Indices
-from subwindow.heatmaps.resize import Map
+from subwindow.heatmaps.resize import Map, thinned
 from subwindow.locate import best_boxes
 from subwindow.search.boxset import Box, Size
 from subwindow.search.budget import Match
@@ -37,7 +37,7 @@ def blob_boxes(scores: Map, basins: Basins, k: int, constraints: Constraints) ->
 
 def background_score(scores: Map) -> float:
     """The typical score of a cell that is neither positive nor forbidden."""
-    sample = scores[:: 1 + len(scores) // 256, :: 1 + scores.shape[1] // 256]
+    sample = thinned(scores)
     low = sample[(sample <= 0) & (sample > -np.inf)]
     return float(np.median(low)) if len(low) else 0.0
 
@@ -128,7 +128,7 @@ def _nearest_size(limits: Limits, size: Size) -> Size:
 
 def signed_boxes(scores: Map, k: int, constraints: Constraints) -> list[Match]:
     """The best disjoint boxes, each centred where positions tie. Marks them with ``-inf``."""
-    if not (constraints["min_size"] or constraints["size"]):
+    if not (constraints.get("min_size") or constraints.get("size")):
         return best_boxes(scores, k, **constraints)
     matches: list[Match] = []
     while len(matches) < k:

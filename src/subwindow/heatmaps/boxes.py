@@ -2,25 +2,24 @@
 
 import logging
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from subwindow._util.nodata import fill_value
-from subwindow.heatmaps.baseline import choose_baseline, is_signed, lowest_plausible
+from subwindow.heatmaps.baseline import choose_baseline
 from subwindow.heatmaps.basins import find_basins
 from subwindow.heatmaps.blobs import Constraints, background_score, blob_boxes, signed_boxes
+from subwindow.heatmaps.noise import is_noise
 from subwindow.heatmaps.resize import Map, interpolated
-from subwindow.quality.maps import as_array, as_map, check_size, reject_non_finite
+from subwindow.heatmaps.stacks import Crop, Sizes, for_each_map, seen_regions, split_maps
+from subwindow.heatmaps.values import Heatmap, interpret
 from subwindow.search.boxset import Box, Size
 from subwindow.search.budget import Match
 from subwindow.search.limits import Aspect, Pair
 
 log = logging.getLogger(__name__)
-
-Crop = float | Sequence[float]
 
 # Without constraints, nothing is gained by enlarging a map beyond this many cells a side.
 _ENOUGH_CELLS = 1024
@@ -38,9 +37,9 @@ def heatmap_boxes(
     heatmap: Any,
     k: int = 10,
     *,
-    image_size: Size | None = None,
+    image_size: Sizes | None = None,
     crop: Crop | None = None,
-    baseline: float | None = None,
+    baseline: float | str | None = None,
     size: Pair | None = None,
     min_size: Pair | None = None,
     max_size: Pair | None = None,
@@ -52,25 +51,28 @@ def heatmap_boxes(
     Parameters
     ----------
     heatmap : array-like
-        ``(H, W)``, or a stack ``(N, H, W)`` or ``(N, 1, H, W)``, which gives a list of results.
-        NaN is a missing cell, which counts as background. No box holds a cell of ``-inf``.
+        ``(H, W)``; or a stack ``(N, H, W)`` or ``(N, 1, H, W)`` or a list of maps, which gives a
+        list of results and uses every core. NaN is a missing cell, which counts as background.
+        No box holds a cell of ``-inf``. A map without positive values holds log-probabilities.
     k : int
         The most boxes to return for a map.
     image_size : (width, height), optional
-        The photograph's size. The map is interpolated, and boxes and constraints are in pixels.
+        The photograph's size, or a list with one for each map. The map is interpolated, and boxes
+        and constraints are in pixels.
     crop : float or (x0, y0, x1, y1), optional
         The part of the photograph that the network saw. A number is a central square of that
         share of the shorter side: 0.875 for ``Resize(256), CenterCrop(224)``.
-    baseline : float, optional
-        A box scores the sum of its values less this. By default it is a little above the
-        background, or 0 for a signed map, whose boxes are those of `best_boxes`.
+    baseline : float or str, optional
+        A box scores the sum of its values less this: a level, a share of each map's range such as
+        ``"10%"``, or what `fit_baseline` learned. By default it is chosen for each map, and is 0
+        for a signed map, whose boxes are those of `best_boxes`.
     size, min_size, max_size, aspect, area
         As for `best_box`.
 
     Returns
     -------
     list of Match
-        Best first, and empty for a constant map. Its attribute `baseline` is the one used.
+        Best first, and empty where nothing stands out. Its attribute `baseline` is the one used.
 
     Examples
     --------
@@ -81,11 +83,7 @@ def heatmap_boxes(
     """
     if not (k >= 1 and k == int(k)):
         raise ValueError(f"k must be a whole number from 1, but got {k}")
-    if baseline is not None and not math.isfinite(baseline):
-        raise ValueError(f"baseline must be a finite number, but got {baseline}")
-    if crop is not None and image_size is None:
-        raise ValueError("a crop needs the size of the photograph from which it was taken")
-    region = None if image_size is None else seen_region(image_size, crop)
+    level, share = (None, None) if baseline is None else level_or_share(baseline)
     given = {
         "size": size,
         "min_size": min_size,
@@ -96,98 +94,76 @@ def heatmap_boxes(
     constraints = {
         name: pair if pair is None else np.ravel(pair).tolist() for name, pair in given.items()
     }
-    maps = as_maps(heatmap)
-    if maps.ndim == 2:
-        return _boxes(as_map(maps), int(k), region, baseline, constraints)
-    results: list[HeatmapBoxes] = []
+    maps, is_stack = split_maps(heatmap)
+    regions = seen_regions(image_size, crop, len(maps))
+
+    def boxes(place: int) -> HeatmapBoxes:
+        return _boxes(interpret(maps[place]), level, share, int(k), regions[place], constraints)
+
+    return for_each_map(boxes, len(maps)) if is_stack else boxes(0)
+
+
+def level_or_share(baseline: float | str) -> tuple[float, None] | tuple[None, float]:
+    """A baseline is a share if it is written as a percentage."""
+    is_share = str(baseline).endswith("%")
     try:
-        for each in maps:
-            results.append(_boxes(as_map(each), int(k), region, baseline, constraints))
-    except ValueError as error:
-        raise ValueError(f"map {len(results)} of the stack: {error}") from None
-    return results
-
-
-def as_maps(heatmap: Any) -> Map:
-    """One map as ``(H, W)`` or a stack as ``(N, H, W)``, without any axis of channels."""
-    maps = as_array(heatmap)
-    if maps.ndim == 4 and maps.shape[1] == 1:
-        return maps[:, 0]
-    if maps.ndim in (3, 4) and maps.shape[-1] == 1:
-        return maps[..., 0]
-    if maps.ndim == 2:
-        return maps
-    from subwindow.images.channels import has_channels_last  # One map needs no image library.
-
-    if maps.ndim != 3 or has_channels_last(maps.shape):
+        number = float(str(baseline)[:-1]) / 100 if is_share else float(baseline)
+    except ValueError:
+        number = math.nan
+    if not (0 <= number < 1 if is_share else math.isfinite(number)):
         raise ValueError(
-            f"a heatmap has one channel, but this has shape {maps.shape}; choose one, as with "
-            "--channels 1, or give a stack as (N, 1, H, W)"
+            f"baseline must be a finite number, or a share such as 10%, but got {baseline}"
         )
-    return maps
-
-
-def seen_region(image_size: Size, crop: Crop | None) -> Box:
-    """The box of the photograph that a map spans."""
-    width, height = check_size(image_size)
-    numbers = (0, 0, width, height) if crop is None else np.ravel(crop).tolist()
-    if len(numbers) == 1 and 0 < numbers[0] <= 1:
-        side = max(1, round(numbers[0] * min(width, height)))
-        left, top = round((width - side) / 2), round((height - side) / 2)
-        return left, top, left + side, top + side
-    if len(numbers) == 4 and np.isfinite(numbers).all():
-        x0, y0, x1, y1 = map(round, numbers)
-        if 0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height:
-            return x0, y0, x1, y1
-    raise ValueError(
-        f"crop must be a share of the shorter side, up to 1, or a box inside the {width}×{height} "
-        f"photograph, but got {crop}"
-    )
+    return (None, number) if is_share else (number, None)
 
 
 def _boxes(
-    values: Map, k: int, region: Box | None, baseline: float | None, constraints: Constraints
+    heatmap: Heatmap,
+    baseline: float | None,
+    share: float | None,
+    k: int,
+    region: Box | None,
+    constraints: Constraints,
 ) -> HeatmapBoxes:
-    known, missing = _known_values(values)
-    if (fill := fill_value(known)) is not None:
-        known, missing = known[known != fill], missing | (values == fill)
-    signed = bool(known.size) and is_signed(known)
-    if known.size and not signed and (lowest := lowest_plausible(known)) > known.min():
-        known, missing = known[known >= lowest], missing | (np.isfinite(values) & (values < lowest))
-    if not known.size or known.min() == known.max():
+    if heatmap.is_constant():
         log.warning("the map is constant, so it has no box")
-        return HeatmapBoxes([], float(known.max()) if known.size else 0.0)
+        return HeatmapBoxes([], heatmap.peak())
     if baseline is None:
-        baseline = 0.0 if signed else choose_baseline(known)
-    if known.max() <= baseline:
+        values = heatmap.values
+        if heatmap.known.size < values.size:
+            values = np.where(heatmap.missing | np.isinf(values), np.nan, values)
+        if is_noise(values, heatmap.signed):
+            log.warning(
+                "nothing stands out from the map's noise; for boxes, give a baseline as a number"
+            )
+            return HeatmapBoxes([], heatmap.peak())
+        if share is not None:
+            baseline = heatmap.at_share(share)
+        else:
+            baseline = 0.0 if heatmap.signed else heatmap.as_given(choose_baseline(values))
+    if heatmap.peak() <= baseline:
         log.warning(f"no value of the map is above the baseline {baseline:g}, so it has no box")
-        return HeatmapBoxes([], baseline)
+    return HeatmapBoxes(matches_above(heatmap, baseline, k, region, constraints), baseline)
 
-    constrained = any(constraints.values())
-    scores = np.subtract(values, baseline, dtype=np.float64)
-    if missing.any():
-        log.info(f"{np.count_nonzero(missing):,} missing or stray cell(s) count as background")
-        scores[missing] = background_score(np.where(missing, -np.inf, scores))
-    searched = (
-        interpolated(scores, _working_size(region, values, constrained)) if region else scores
-    )
-    if signed:
+
+def matches_above(
+    heatmap: Heatmap, baseline: float, k: int, region: Box | None, constraints: Constraints
+) -> list[Match]:
+    """A map's boxes at a baseline, in the pixels of its photograph."""
+    if heatmap.peak() <= baseline:
+        return []
+    scores = np.subtract(heatmap.values, heatmap.as_searched(baseline), dtype=np.float64)
+    if heatmap.missing.any():
+        scores[heatmap.missing] = background_score(np.where(heatmap.missing, -np.inf, scores))
+    searched = scores
+    if region:
+        searched = interpolated(scores, _working_size(region, scores, any(constraints.values())))
+    if heatmap.signed:
         matches = signed_boxes(searched, k, constraints)
     else:
         matches = blob_boxes(searched, find_basins(scores, enlarge=bool(region)), k, constraints)
-    return HeatmapBoxes((_placed(each, searched, region) for each in matches), baseline)
-
-
-def _known_values(values: Map) -> tuple[Map, Any]:
-    """A map's finite values, and where it is NaN."""
-    if -np.inf < values.min() <= values.max() < np.inf:
-        return values, np.False_
-    known, missing = values[np.isfinite(values)], np.isnan(values)
-    if (values == np.inf).any():
-        reject_non_finite(np.where(missing, 0, values))
-    if missing.any() and not (known.size and known.min() < known.max()):
-        reject_non_finite(values)  # NaN has taken the place of whatever the map showed.
-    return known, missing
+    unit = math.exp(heatmap.log_peak or 0)
+    return [_placed(replace(each, score=each.score * unit), searched, region) for each in matches]
 
 
 def _working_size(region: Box, values: Map, constrained: bool) -> Size:

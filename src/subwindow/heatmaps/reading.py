@@ -7,13 +7,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from subwindow.heatmaps.boxes import as_maps
 from subwindow.heatmaps.resize import Map
+from subwindow.heatmaps.stacks import as_maps
 from subwindow.heatmaps.table import read_table
 from subwindow.quality.maps import MAX_CELLS
 
 if TYPE_CHECKING:
     from subwindow.images import LoadedImage
+
+_TABLES = ".csv", ".tsv", ".txt"
+
+
+def is_map(path: Path) -> bool:
+    """Whether a file is named as one that may hold maps."""
+    from subwindow.images import is_image
+
+    return path.suffix.lower() in (".npy", *_TABLES) or is_image(path)
 
 
 def read_maps(path: Path, channels: str | None = None) -> dict[int | None, Map]:
@@ -33,7 +42,7 @@ def read_map(path: Path, channels: str | None = None) -> Map:
         raise ValueError(f"{path} is not a file")
     if suffix == ".npy":
         values = _read_npy(path)
-    elif suffix in (".csv", ".tsv", ".txt"):
+    elif suffix in _TABLES:
         values = read_table(path)
     else:
         return _one_channel(_load_picture(path), channels)
@@ -51,9 +60,9 @@ def _read_npy(path: Path) -> Map:
 
 
 def _load_picture(path: Path) -> "LoadedImage":
-    from subwindow.images import is_image, load_image
+    from subwindow.images import load_image
 
-    if not is_image(path):
+    if not is_map(path):
         raise ValueError(f"{path} is not named as a map: .npy, .png, .tif or .csv")
     return load_image(path, max_pixels=MAX_CELLS)
 

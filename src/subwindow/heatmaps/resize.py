@@ -21,3 +21,8 @@ def interpolated(scores: Map, size: Size) -> Map:
     if forbidden.any():
         resized[np.asarray(Image.fromarray(forbidden).resize(size))] = -np.inf
     return np.asarray(resized)
+
+
+def thinned(values: Map) -> Map:
+    """Evenly spaced cells, enough to estimate a quantile."""
+    return values[:: 1 + len(values) // 256, :: 1 + values.shape[1] // 256]

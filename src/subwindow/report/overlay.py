@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from subwindow.boxes import as_boxes
-from subwindow.heatmaps.boxes import Crop, seen_region
+from subwindow.heatmaps.stacks import Crop, seen_region
 from subwindow.images import ImageLike, read_image
 from subwindow.quality.maps import check_size
 from subwindow.report.pictures import draw_boxes, draw_map
