@@ -79,7 +79,7 @@ def remedies(detector: sw.Detector, path: Path) -> dict[str, Detections]:
     greedy = [(as_boxes([]), np.zeros(0))] * len(detector.classes)
     for k, (finest, *_) in seen.votes.items():
         matches = sw.best_boxes(sw.Sum(cv2.resize(finest.evidence - 0.5, None, fx=4, fy=4)), 50)
-        xyxy = as_boxes([match.box for match in matches]) * finest.cell(seen.size) / 4
+        xyxy = as_boxes([match.box for match in matches]) * finest.cell(rgb.shape[1::-1]) / 4
         greedy[k] = xyxy, np.array([match.score for match in matches])
     stages = {
         "evidence, greedy search": Found.by_class(greedy),

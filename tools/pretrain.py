@@ -18,7 +18,7 @@ import subwindow as sw
 from subwindow.datasets import Dataset, dataset_in_memory
 from subwindow.detector.training import initial, views
 from subwindow.detector.training.dataset import TrainingSet
-from subwindow.detector.training.descent import descend, head_learner, refiner_learner
+from subwindow.detector.training.descent import descend, head_descent, refiner_descent
 from subwindow.detector.training.jitter import Jitters, make_jitters
 from subwindow.features import as_extractor
 
@@ -56,12 +56,14 @@ def pretrain_head(name: str, data: dict[str, TrainingSet], rng: np.random.Genera
     seen = [
         view._replace(label=0 * view.label)
         for source, plan in plans.items()
-        for view in views.make_views(data[source], plan, extractor, projection)
+        for view in views.label_views(
+            data[source], plan, views.describe_views(data[source], plan, extractor, projection)
+        )
     ]
     weights = initial.random_head(projection.axes.shape[1], 1, rng)
-    learner = head_learner(weights, seen, np.ones(1), STEPS, RATE, rng)
-    learner.gradient = shared_only(learner.gradient)
-    descend([learner], name)
+    descent = head_descent(weights, seen, np.ones(1), STEPS, RATE, rng)
+    descent.gradient = shared_only(descent.gradient)
+    descend([descent], name)
     raw = projection.axes[:, : initial.LEADING] @ weights["descriptors"]
     bias = weights["descriptors_bias"] - projection.mean @ raw
     return weights | {"descriptors": raw, "descriptors_bias": bias}
@@ -72,9 +74,9 @@ def pretrain_refiner(data: dict[str, TrainingSet], rng: np.random.Generator) -> 
     jitters = Jitters(*map(np.concatenate, zip(*parts, strict=True)))
     jitters.label[:] = 0
     rows = np.arange(len(jitters.label))
-    learner = refiner_learner(initial.random_refiner(1, rng), jitters, rows, STEPS, RATE, rng)
-    learner.gradient = shared_only(learner.gradient)
-    return descend([learner], "refiner")[0]
+    descent = refiner_descent(initial.random_refiner(1, rng), jitters, rows, STEPS, RATE, rng)
+    descent.gradient = shared_only(descent.gradient)
+    return descend([descent], "refiner")[0]
 
 
 def shared(weights: dict) -> dict:

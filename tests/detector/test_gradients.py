@@ -29,7 +29,8 @@ def view(rng, rows, columns, boxes):
 def test_the_heads_gradient(boxes, monkeypatch):
     monkeypatch.setattr(loss, "getval", lambda iou: iou)  # Differences move the targets too.
     rng = np.random.default_rng(1)
-    batch = Batch.of([view(rng, 3, 5, boxes), view(rng, 4, 1, [])], np.array([1.0, 2.0]))
+    views = [view(rng, 3, 5, boxes), view(rng, 4, 1, [])._replace(coverage=0.3)]
+    batch = Batch.of(views, np.array([1.0, 2.0]))
     batch = batch._replace(inputs=tuple(each.astype(float) for each in batch.inputs))
     assert_agrees_with_finite_differences(loss.head_loss, initial.random_head(7, 2, rng), batch)
 

@@ -76,7 +76,7 @@ def test_the_schema_is_that_of_version_2(model):
     method = record.pop("method")
     assert " ".join(record) == "classes thresholds extractor intensity_range channels image_hashes"
     assert {name: " ".join(part) for name, part in method.items() if isinstance(part, dict)} == {
-        "scale": "cell frame relative log_sides",
+        "scale": "cell frame relative means deviations",
         "projection": "mean axes to_embedding",
         "calibration": "weights offsets",
         "prototypes": "embeddings floors",

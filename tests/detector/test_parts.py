@@ -8,7 +8,7 @@ from subwindow.detector import layers
 from subwindow.detector.box_search import best_boxes_near
 from subwindow.detector.head import FINE
 from subwindow.detector.instances import find_instances
-from subwindow.detector.pyramid import CELL_PIXELS, Level
+from subwindow.detector.pyramid import CELL_PIXELS, Level, Look
 from subwindow.detector.resolution import finest_cell
 from subwindow.detector.tiles import tiled
 from subwindow.detector.training.augmentation import Crop
@@ -105,7 +105,7 @@ def test_perfect_outputs_give_back_overlapping_boxes(weight, monkeypatch):
     outputs[..., :2] = logit(outputs[..., :2].clip(1e-4, 1 - 1e-4))
     outputs[y, x, 2:] = np.log(batch.positives.distances + 1)
     votes = Votes.decode(outputs)
-    voted = find_instances({0: [votes]}, (20, 14))["xyxy"]
+    voted = find_instances({0: [votes]}, [Look(level, np.array([0, 0, 20, 14]), 0)])["xyxy"]
     found = best_boxes_near(votes, voted, np.full(3, 0.5), weight)
     np.testing.assert_allclose(found[np.argsort(found[:, 0])], boxes, atol=0.4 * weight + 0.05)
 

@@ -21,6 +21,7 @@ def train(
     negatives: Path | None = None,
     channels: str | None = None,
     plain: Flag = False,
+    partial: Annotated[bool | None, Parameter(negative="--complete")] = None,
     split: str | None = None,
     images: Path | None = None,
     unlabelled: Unlabelled | None = None,
@@ -47,6 +48,8 @@ def train(
         Up to three channels, counted from 1; max, mean or min to flatten a stack; or both: max,1,3.
     plain
         Use the original method, a linear SVM on SIFT words, with none of the remedies.
+    partial
+        Whether some objects have no label. By default, training asks if it seems so.
     split
         The split to read, or `all`. By default the training split.
     images
@@ -66,6 +69,7 @@ def train(
         negatives=negatives,
         channels=channels,
         plain=plain,
+        partial=partial,
         split=split,
         images=images,
         unlabelled=unlabelled,

@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 
 from subwindow._util.jit import jitable, kernel
 from subwindow.boxes import Floats
+from subwindow.detector.head import FINE
+from subwindow.detector.pyramid import Look
 from subwindow.detector.votes import Votes, box_area, box_intersection, box_iou
 
 FAINTEST = 0.08  # A less central cell has no vote.
 AGREEING = 0.5  # IoU.
+CUT = 1.0  # Fine cells. A box this near the side of a window may go on beyond it.
 NARROWEST = 2.0  # Cells. Even a smaller object has votes on about this many.
 
 # What is known of an instance.
@@ -19,12 +22,12 @@ INSTANCE = np.dtype(
     [
         ("xyxy", "f8", 4),  # the box that its votes agree on, in pixels
         ("label", "i8"),
-        ("level", "i8"),  # of its most central cell
+        ("look", "i8"),  # of its most central cell
         ("peak", "f8"),  # that cell's centerness
         ("support", "f8"),  # the weight of the agreeing votes, per cell of the box
         ("own_support", "f8"),  # the same, of those that no earlier instance took
         ("consensus", "f8"),  # the mean IoU with it of the votes cast near its centre
-        ("echo", "f8"),  # the strongest agreeing vote on another level
+        ("echo", "f8"),  # the strongest agreeing vote in another look
         ("overlap", "f8"),  # by how much a stronger instance of its class overlaps it,
         ("covered", "f8"),  # covers it,
         ("covering", "f8"),  # and is covered by it
@@ -35,21 +38,21 @@ Instances = NDArray[np.void]
 
 
 class _Ballots(NamedTuple):
-    """The votes of all levels, from the top of the picture down. Lengths are in pixels."""
+    """The votes of all looks, from the top of the picture down. Lengths are in pixels."""
 
     x: Floats
     y: Floats
     xyxy: Floats
     centerness: Floats
-    level: NDArray[np.int64]
+    look: NDArray[np.int64]
     cell: Floats
 
 
-def find_instances(votes: dict[int, list[Votes]], size: tuple[int, ...]) -> Instances:
-    """The instances in a picture of this size, from each class's votes on each level."""
+def find_instances(votes: dict[int, list[Votes]], looks: Sequence[Look]) -> Instances:
+    """The instances in a picture, from each class's votes in each look. The first is whole."""
     found = [np.zeros(0, INSTANCE)]
-    for label, levels in votes.items():
-        ballots = _collect(levels, size)
+    for label, by_look in votes.items():
+        ballots = _collect(by_look, looks)
         instances = np.zeros(len(ballots.x), INSTANCE)
         order = np.argsort(-ballots.centerness, kind="stable")
         found.append(instances[: _cluster(instances, ballots, order)].copy())
@@ -59,17 +62,38 @@ def find_instances(votes: dict[int, list[Votes]], size: tuple[int, ...]) -> Inst
     return instances
 
 
-def _collect(levels: Sequence[Votes], size: tuple[int, ...]) -> _Ballots:
-    parts = []
-    for level, votes in enumerate(levels):
-        y, x = cast = np.nonzero(votes.above(FAINTEST))
-        cell = votes.cell(size)
-        place = (x + 0.5) * cell[0], (y + 0.5) * cell[1]
-        scale = np.full(len(x), level), np.full(len(x), np.sqrt(cell[0] * cell[1]))
-        parts.append((*place, votes.xyxy[cast] * cell, votes.centerness[cast], *scale))
+def _collect(by_look: Sequence[Votes], looks: Sequence[Look]) -> _Ballots:
+    """A close look has no say on what its window cuts, and the only say on what it holds."""
+    whole, parts = looks[0].window, []
+    cores = [_core(each, whole, 3 * CUT) for each in looks[1:] if not each.octave]
+    for number, (votes, look) in enumerate(zip(by_look, looks, strict=True)):
+        cell = look.cell / FINE
+        y, x = np.nonzero(votes.above(FAINTEST))
+        xyxy = votes.xyxy[y, x] * cell + look.origin
+        if look.octave == number:  # It is of the first pyramid.
+            counts = ~_within(xyxy, cores)
+        else:
+            counts = _within(xyxy, [_core(look, whole, CUT)])
+        y, x, xyxy = y[counts], x[counts], xyxy[counts]
+        place = (np.column_stack([x, y]) + 0.5) * cell[:2] + look.window[:2]
+        source = np.full(len(x), number), np.full(len(x), np.sqrt(cell[0] * cell[1]))
+        parts.append((*place.T, xyxy, votes.centerness[y, x], *source))
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
     downwards = np.argsort(columns[1], kind="stable")
     return _Ballots._make(column[downwards] for column in columns)
+
+
+def _core(look: Look, whole: Floats, margin: float) -> Floats:
+    """A look's window, less a margin of fine cells on the sides where the picture goes on."""
+    inwards = look.cell / FINE * [1, 1, -1, -1]
+    return np.asarray(look.window + np.where(look.window == whole, -1, margin) * inwards)
+
+
+def _within(xyxy: Floats, windows: Sequence[Floats]) -> NDArray[np.bool_]:
+    held = np.zeros(len(xyxy), bool)
+    for window in windows:
+        held |= ((xyxy[:, :2] >= window[:2]) & (xyxy[:, 2:] <= window[2:])).all(axis=1)
+    return held
 
 
 @kernel
@@ -80,7 +104,7 @@ def _cluster(instances: Instances, ballots: _Ballots, order: NDArray[np.intp]) -
     for seed in order:
         if free[seed]:
             instance = instances[count]
-            instance["level"], instance["peak"] = ballots.level[seed], ballots.centerness[seed]
+            instance["look"], instance["peak"] = ballots.look[seed], ballots.centerness[seed]
             _average(instance["xyxy"], ballots, free, seed)
             _tally(instance, ballots, free, seed)
             count += 1
@@ -121,7 +145,7 @@ def _tally(instance: np.void, ballots: _Ballots, free: NDArray[np.bool_], seed: 
             support = weight * centerness * overlap / extent
             instance["support"] += support
             instance["own_support"] += support * free[j]
-            if ballots.level[j] != instance["level"]:
+            if ballots.look[j] != instance["look"]:
                 instance["echo"] = max(instance["echo"], centerness * overlap)
             free[j] = False
     instance["consensus"] /= turnout

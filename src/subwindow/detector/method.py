@@ -35,7 +35,15 @@ class Found(NamedTuple):
         """Drop each box that is nearly a more confident one of its class."""
         apart = self.label[:, None] * [1, 0, 1, 0] * self.xyxy.max(initial=0)
         kept = suppress(self.xyxy + apart, self.confidence, DUPLICATE, measure=iou)
-        return type(self)(self.xyxy[kept], self.confidence[kept], self.label[kept])
+        return self.only(kept)
+
+    def one_for_each_object(self) -> Self:
+        """Drop each box that is nearly a more confident one of any class; most confident first."""
+        return self.only(suppress(self.xyxy, self.confidence, DUPLICATE, measure=iou))
+
+    def only(self, which: NDArray[np.bool_ | np.intp]) -> Self:
+        """Some of the boxes."""
+        return type(self)(self.xyxy[which], self.confidence[which], self.label[which])
 
 
 class Method(Protocol):

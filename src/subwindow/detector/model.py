@@ -62,6 +62,7 @@ class Detector:
         negatives: PathLike | None = None,
         channels: Channels | None = None,
         plain: bool = False,
+        partial: bool | None = None,
         split: str | None = None,
         images: PathLike | None = None,
         unlabelled: "Unlabelled | None" = None,
@@ -82,6 +83,9 @@ class Detector:
             Up to three channels, or a projection of stacks, as for `read_image`.
         plain
             Use the original method, a linear SVM on SIFT words, with none of the remedies.
+        partial
+            True if not every object is labelled, so that unmarked places are unknown; False if
+            every one is. By default, labels that look partial raise a ValueError that asks.
         split, images, unlabelled
             As in `read_dataset`.
         seed
@@ -100,7 +104,7 @@ class Detector:
             data = read_dataset(data, split=split, images=images, unlabelled=unlabelled)
         elif not isinstance(data, Dataset):
             data = dataset_in_memory(data)
-        return train(data, negatives, extractor, chosen, plain, seed)
+        return train(data, negatives, extractor, chosen, plain, partial, seed)
 
     @property
     def thresholds(self) -> dict[str, float]:

@@ -1,44 +1,70 @@
-"""One look at a picture, at one resolution: its levels, their votes and the instances."""
+"""What the heads make of a picture: its looks, their votes and the instances."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 from scipy.ndimage import map_coordinates
 from scipy.special import logit
 
 from subwindow._util.jit import kernel
+from subwindow._util.parallel import side_by_side
 from subwindow.boxes import Floats, area, sides
 from subwindow.detector.box_search import best_boxes_near
+from subwindow.detector.close_looks import Window, choose_windows
 from subwindow.detector.head import CENTERNESS, FINE, mean_outputs
 from subwindow.detector.instances import FAINTEST, Instances, find_instances
 from subwindow.detector.layers import Array, Weights
-from subwindow.detector.pyramid import Level
+from subwindow.detector.pyramid import Describe, Look, pyramid
+from subwindow.detector.scale import Sizes, surprise
 from subwindow.detector.votes import Votes
 
 EDGE_LEVEL = 0.4  # At an object's edge, evidence is this share of its mean within the object.
+SHRUNK = 0.5  # Of the usual size. Smaller objects are blurred, and so get weaker votes.
 RING = 0.2  # The width of a box's surroundings, as a share of its side.
 
 
 class Observation(NamedTuple):
-    """What some heads make of a picture. `votes` has each class that has any, by level."""
+    """What some heads make of a picture.
 
-    size: tuple[int, ...]
-    levels: Sequence[Level]
+    `outputs` are theirs for each look, and `votes` has them for each class that has any.
+    """
+
+    looks: Sequence[Look]
+    outputs: Sequence[Array]
+    sizes: Sizes
     votes: dict[int, list[Votes]]
     instances: Instances
 
     @classmethod
-    def of(cls, size: tuple[int, ...], levels: Sequence[Level], heads: Sequence[Weights]) -> Self:
-        """Run the heads on each level, and cluster their votes."""
-        outputs = [mean_outputs(heads, level) for level in levels]
+    def of(cls, looks: Sequence[Look], heads: Sequence[Weights], sizes: Sizes) -> Self:
+        """Run the heads on each look, and cluster their votes."""
+        return cls._cluster(looks, [mean_outputs(heads, look.level) for look in looks], sizes)
+
+    @classmethod
+    def _cluster(cls, looks: Sequence[Look], outputs: Sequence[Array], sizes: Sizes) -> Self:
         peaks = np.max([each[..., CENTERNESS].max(axis=(0, 1)) for each in outputs], axis=0)
         votes = {
             label: [Votes.decode(each[:, :, label]) for each in outputs]
             for label in np.flatnonzero(peaks > logit(FAINTEST)).tolist()
         }
-        return cls(size, levels, votes, find_instances(votes, size))
+        return cls(looks, outputs, sizes, votes, find_instances(votes, looks))
+
+    def closer(self, picture: Image.Image, describe: Describe, heads: Sequence[Weights]) -> Self:
+        """The same, after a close look at what was too small to make out."""
+
+        def look_at(window: Window) -> list[tuple[Look, Array]]:
+            looks = pyramid(picture, window.cell, describe, window.xyxy)
+            return [(look, mean_outputs(heads, look.level)) for look in looks]
+
+        windows = choose_windows(self.looks[0], self.outputs[0], np.exp(self.sizes.means[:, 0]))
+        if not windows:
+            return self
+        looks, outputs = zip(*chain(*side_by_side(look_at, windows)), strict=True)
+        return self._cluster([*self.looks, *looks], [*self.outputs, *outputs], self.sizes)
 
     def only(self, which: NDArray[np.bool_ | np.intp]) -> Self:
         """The same, with some of the instances."""
@@ -47,17 +73,17 @@ class Observation(NamedTuple):
     def search(self, evidence_weight: float) -> Floats:
         """Each instance's box, in pixels."""
         xyxy = np.empty((len(self.instances), 4))
-        for rows, _, votes, voted in self._groups():
+        for rows, look, votes, voted in self._groups():
             neutral = EDGE_LEVEL * np.divide(*_box_sums(votes.evidence, voted))
             boxes = best_boxes_near(votes, voted, neutral, evidence_weight)
-            xyxy[rows] = boxes * votes.cell(self.size)
+            xyxy[rows] = boxes * look.cell / FINE + look.origin
         return xyxy
 
     def embeddings(self, to_embedding: Array) -> Array:
         """What each instance's middle shows, as a unit vector."""
         means = np.empty((len(self.instances), len(to_embedding)), np.float32)
-        for rows, level, _, voted in self._groups():
-            means[rows] = middle_means(np.asarray(level.descriptors, np.float32), voted / FINE)
+        for rows, look, _, voted in self._groups():
+            means[rows] = middle_means(np.asarray(look.level.descriptors, np.float32), voted / FINE)
         return unit_rows(means @ to_embedding)
 
     def features(self) -> dict[str, Floats]:
@@ -85,24 +111,27 @@ class Observation(NamedTuple):
             "own_support": np.log(instances["own_support"] + 1e-3),
             "size": size,
             "size_squared": size**2 / 3,
-            "level": instances["level"].astype(float),
+            "level": np.array([look.octave for look in self.looks], float)[instances["look"]],
             **{name: 4 * share for name, share in shares.items()},
+            **self._oddities(),
         }
 
-    def _groups(self) -> Iterator[tuple[NDArray[np.intp], Level, Votes, Floats]]:
-        """For each class and level, its instances' rows, and their boxes in its fine cells."""
-        labels, levels = self.instances["label"], self.instances["level"]
-        for label, level in set(zip(labels.tolist(), levels.tolist(), strict=True)):
-            rows, votes = (
-                np.flatnonzero((labels == label) & (levels == level)),
-                self.votes[label][level],
-            )
-            yield (
-                rows,
-                self.levels[level],
-                votes,
-                self.instances["xyxy"][rows] / votes.cell(self.size),
-            )
+    def _oddities(self) -> dict[str, Floats]:
+        """How unlike its class each box is, once the picture's own zoom is allowed for."""
+        label, weights = self.instances["label"], self.instances["peak"] ** 6
+        offsets = self.sizes.offsets(self.instances["xyxy"], label)
+        zoom = weights @ offsets[:, 0] / (weights.sum() + 1e-12)
+        size, shape = surprise((offsets - [zoom, 0]) / self.sizes.deviations[label]).T
+        shrunk = np.full(len(label), np.clip(np.log(SHRUNK) - zoom, 0, 1))
+        return {"odd_size": size, "odd_shape": shape, "shrunk": shrunk}
+
+    def _groups(self) -> Iterator[tuple[NDArray[np.intp], Look, Votes, Floats]]:
+        """For each class and look, its instances' rows, and their boxes in its fine cells."""
+        labels, numbers = self.instances["label"], self.instances["look"]
+        for label, number in set(zip(labels.tolist(), numbers.tolist(), strict=True)):
+            rows, look = np.flatnonzero((labels == label) & (numbers == number)), self.looks[number]
+            voted = (self.instances["xyxy"][rows] - look.origin) / look.cell * FINE
+            yield rows, look, self.votes[label][number], voted
 
 
 def unit_rows(vectors: Array) -> Array:

@@ -1,6 +1,6 @@
 """What the head sees of a picture: descriptors, affinities and contrast, at several scales."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import cv2
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from subwindow.boxes import Floats, sides
 from subwindow.detector.descriptors import Projection
 from subwindow.detector.layers import Array
 from subwindow.detector.resolution import grid_shape
@@ -16,6 +17,7 @@ from subwindow.features import Extractor
 
 CELL_PIXELS = 16
 TILE, MARGIN = 22, 1  # Cells. Attention's cost grows with the square of a tile's area.
+RATIO = 2
 COARSEST = 8.0  # The last level has about this many cells across, so that it sees the whole.
 NEIGHBOURS = [
     (dy * reach, dx * reach) for reach in (1, 2, 4) for dy, dx in ((0, 1), (1, -1), (1, 0), (1, 1))
@@ -55,16 +57,40 @@ class Level(NamedTuple):
         return cls(descriptors, _affinities(descriptors), _local_contrast(np.asarray(picture)))
 
 
-def pyramid(rgb: NDArray[np.uint8], cell: float) -> Iterator[Image.Image]:
-    """The picture with cells of `cell` pixels, then of twice that, and so on."""
-    picture, size = Image.fromarray(rgb), rgb.shape[1::-1]
+Describe = Callable[[Image.Image], Level]
+
+
+class Look(NamedTuple):
+    """A level, the window of the picture that it shows, and its place in that window's pyramid."""
+
+    level: Level
+    window: Floats
+    octave: int
+
+    @property
+    def cell(self) -> Floats:
+        """A cell's width, height, width and height in the picture."""
+        return np.asarray(sides(self.window[None])[0] / (self.level.descriptors.shape[1::-1] * 2))
+
+    @property
+    def origin(self) -> Floats:
+        """What to add to a box within the window."""
+        return np.tile(self.window[:2], 2)
+
+
+def pyramid(
+    picture: Image.Image, cell: float, describe: Describe, window: Floats | None = None
+) -> list[Look]:
+    """A window, by default the whole picture, with cells of `cell` pixels, then of twice that…"""
+    window = np.array([0.0, 0.0, *picture.size]) if window is None else window
+    looks, part = list[Look](), tuple(window)
     while True:
-        rows, columns = grid_shape(size, cell)
-        picture = resized(picture, (columns * CELL_PIXELS, rows * CELL_PIXELS))
-        yield picture
+        rows, columns = grid_shape(tuple(window[2:] - window[:2]), cell * RATIO ** len(looks))
+        picture = resized(picture, (columns * CELL_PIXELS, rows * CELL_PIXELS), part)
+        looks.append(Look(describe(picture), window, len(looks)))
+        part = (0, 0, *picture.size)
         if rows * columns < 2 * COARSEST**2:
-            return
-        cell *= 2
+            return looks
 
 
 def resized(

@@ -1,68 +1,32 @@
 """The default method: votes from small networks, then the exact search, then box regression."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import partial
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 from scipy.special import expit
 
 from subwindow._util.threads import serial_libraries
-from subwindow.boxes import Floats, area
+from subwindow.boxes import Floats
 from subwindow.detector import close_ups
 from subwindow.detector.confidence import Calibration, Prototypes
 from subwindow.detector.descriptors import Projection
-from subwindow.detector.head import EVIDENCE, mean_outputs
+from subwindow.detector.head import EVIDENCE
 from subwindow.detector.layers import Array, Weights
 from subwindow.detector.method import Found, Record
 from subwindow.detector.observation import Observation
 from subwindow.detector.pyramid import Level, pyramid
 from subwindow.detector.refiner import mean_shifts
-from subwindow.detector.resolution import Size, finest_cell, frame_side
+from subwindow.detector.scale import Scale
 from subwindow.features import Extractor
 
 LEAST_CONFIDENCE = 0.01  # No box is given below this.
 SAME_SCALE = 1.4  # Cells within this ratio of each other see much the same.
 SURE = 0.5
-MOST_SURPRISE = 4.5  # Nats, at three standard deviations. An odder size says no more.
-
-
-class Scale(NamedTuple):
-    """How large the labelled objects were, and so how finely to look.
-
-    In a picture of another size, objects keep either their share of the frame (photographs, or an
-    enlarged copy) or their size in pixels (a larger scan).
-
-    Attributes
-    ----------
-    cell, frame : float
-        The side of the finest cell and of a typical training picture, in its pixels.
-    relative : bool
-        Whether objects keep their share of the frame, unless the picture shows otherwise.
-    log_sides : (classes, 2) ndarray
-        The mean and the deviation of the logarithm of each class's side, in such a picture.
-    """
-
-    cell: float
-    frame: float
-    relative: bool
-    log_sides: Floats
-
-    def cell_in(self, size: Size, extractor: Extractor, relative: bool) -> float:
-        """The side of the finest cell, in the pixels of a picture of this size."""
-        frame = frame_side(size)
-        return max(
-            self.cell * (frame / self.frame if relative else 1), finest_cell(frame, extractor)
-        )
-
-    def seems_relative(self, size: Size, xyxy: Floats, labels: NDArray[np.int64]) -> bool:
-        """Whether these objects' sizes are more typical as shares of the frame than in pixels."""
-        mean, deviation = self.log_sides[labels].T
-        in_pixels = np.log(area(xyxy)) / 2 - mean
-        in_frame = in_pixels - np.log(frame_side(size) / self.frame)
-        surprise = np.minimum((np.stack([in_pixels, in_frame]) / deviation) ** 2 / 2, MOST_SURPRISE)
-        return bool((surprise[0] - surprise[1]).sum() + (1 if self.relative else -1) > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,38 +64,44 @@ class Voting:
     @serial_libraries()
     def evidence(self, rgb: NDArray[np.uint8], extractor: Extractor) -> Array:
         """(classes, rows, columns) scores, positive where a cell is likely to be in an object."""
-        finest = self.observe(rgb, extractor)[0].levels[0]
-        logits = mean_outputs(self.heads, finest)[..., EVIDENCE]
+        logits = self.observe(rgb, extractor)[0].outputs[0][..., EVIDENCE]
         return np.asarray(expit(logits) - 0.5, np.float32).transpose(2, 0, 1)
 
     def observe(self, rgb: NDArray[np.uint8], extractor: Extractor) -> tuple[Observation, Floats]:
         """The instances and their confidences, at the resolution that suits the picture."""
-        size = rgb.shape[1::-1]
-        by_frame, by_pixels = (self.scale.cell_in(size, extractor, each) for each in (True, False))
-        if max(by_frame, by_pixels) < SAME_SCALE * min(by_frame, by_pixels):
-            return self._observe(rgb, extractor, by_frame if self.scale.relative else by_pixels)
-        seen, confidence = self._observe(rgb, extractor, by_frame)
-        sure = seen.instances[confidence > SURE]
-        if self.scale.seems_relative(size, sure["xyxy"], sure["label"]):
-            return seen, confidence
-        return self._observe(rgb, extractor, by_pixels)
+        picture = Image.fromarray(rgb)
+        describe = partial(Level.of, extractor=extractor, projection=self.projection)
+
+        def first_look(relative: bool) -> Observation:
+            cell = self.scale.cell_in(picture.size, extractor, relative)
+            sizes = self.scale.sizes_in(picture.size, relative)
+            return Observation.of(pyramid(picture, cell, describe), self.heads, sizes)
+
+        cells = [self.scale.cell_in(picture.size, extractor, each) for each in (False, True)]
+        is_settled = max(cells) < SAME_SCALE * min(cells)
+        seen = first_look(self.scale.relative or not is_settled)
+        if not is_settled:
+            sure = seen.instances[self._confidence(seen) > SURE]
+            if not self.scale.seems_relative(picture.size, sure["xyxy"], sure["label"]):
+                seen = first_look(False)
+        seen = seen.closer(picture, describe, self.heads)
+        return seen, self._confidence(seen)
 
     def refine(self, rgb: NDArray[np.uint8], xyxy: Floats, labels: NDArray[np.int64]) -> Floats:
         """The boxes after regression."""
         shifts = self.shift_share * mean_shifts(self.refiners, rgb, xyxy, labels)
         return close_ups.moved(xyxy, shifts, rgb.shape[1::-1])
 
-    def _observe(
-        self, rgb: NDArray[np.uint8], extractor: Extractor, cell: float
-    ) -> tuple[Observation, Floats]:
-        levels = [Level.of(each, extractor, self.projection) for each in pyramid(rgb, cell)]
-        seen = Observation.of(rgb.shape[1::-1], levels, self.heads)
-        logits = self.calibration.logits(seen.features(), seen.instances["label"])
-        wanted = expit(logits) >= LEAST_CONFIDENCE
-        seen = seen.only(wanted)
+    def confidence(
+        self, features: Mapping[str, Floats], embeddings: Array, labels: NDArray[np.int64]
+    ) -> Floats:
+        """The chance that each instance is an object of its class."""
+        logits = self.calibration.logits(features, labels)
+        return np.asarray(expit(np.minimum(logits, self.prototypes.ceiling(embeddings, labels))))
+
+    def _confidence(self, seen: Observation) -> Floats:
         embeddings = seen.embeddings(self.projection.to_embedding)
-        ceiling = self.prototypes.ceiling(embeddings, seen.instances["label"])
-        return seen, expit(np.minimum(logits[wanted], ceiling))
+        return self.confidence(seen.features(), embeddings, seen.instances["label"])
 
     def record(self) -> Record:
         """What the model file holds."""

@@ -90,8 +90,9 @@ def evaluate(
     if min_confidence is not None:
         check_confidence(min_confidence)
         thresholds = dict.fromkeys(thresholds, min_confidence)
-    unseen, training_images = _sort_out_training(detector, dataset.samples, include_training)
-    samples = dataset.samples if include_training else unseen
+    complete, skipped = _sort_out_incomplete(dataset.samples)
+    unseen, training_images = _sort_out_training(detector, complete, include_training)
+    samples = complete if include_training else unseen
     unknown_classes = _unknown_classes(dataset.classes, detector.classes)
 
     def attempt(sample: Sample) -> Detections | ValueError:
@@ -101,7 +102,7 @@ def evaluate(
             return error
 
     truths, found = [], []
-    skipped = [*dataset.skipped, *(Skipped(p, f"{p} has no labels") for p in dataset.unlabelled)]
+    skipped += [*dataset.skipped, *(Skipped(p, f"{p} has no labels") for p in dataset.unlabelled)]
     results = track(ordered_map(attempt, samples), "Detecting", len(samples))
     for sample, result in zip(samples, results, strict=True):
         if isinstance(result, ValueError):
@@ -122,6 +123,17 @@ def evaluate(
         training_images,
         includes_training=include_training,
     )
+
+
+def _sort_out_incomplete(samples: Sequence[Sample]) -> tuple[list[Sample], list[Skipped]]:
+    """Where some objects have no label, a right box would count as a false one."""
+    complete = [each for each in samples if each.complete]
+    paths = [each.path for each in samples if not each.complete]
+    if paths and not complete:
+        raise ValueError("no image is marked as complete, and partial labels cannot test a model")
+    if paths:
+        log.warning(f"Left out {len(paths)} images that are not marked as complete")
+    return complete, [Skipped(path, f"{path} is not marked as complete") for path in paths]
 
 
 def _sort_out_training(

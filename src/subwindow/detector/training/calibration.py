@@ -14,22 +14,25 @@ from subwindow.detector.observation import unit_rows
 
 # What each feature weighs until held-out instances say otherwise: a fit to the development sets.
 PRIOR = {
-    "peak": 0.47,
-    "support": 0.23,
-    "own_support": 0.56,
-    "size": 0.57,
-    "size_squared": -0.76,
-    "level": -0.64,
-    "consensus": 0.07,
-    "echo": 0.43,
-    "overlap": -0.03,
-    "covered": -0.18,
-    "covering": -0.38,
-    "rival": -0.96,
-    "inside": 0.0,
-    "around": 0.11,
+    "peak": 0.33,
+    "support": 0.37,
+    "own_support": 0.47,
+    "size": 0.85,
+    "size_squared": -0.8,
+    "level": -0.62,
+    "consensus": 0.2,
+    "echo": 0.58,
+    "overlap": 0.1,
+    "covered": 0.0,
+    "covering": -0.6,
+    "rival": -0.85,
+    "inside": -0.05,
+    "around": 0.09,
+    "odd_size": -0.55,
+    "odd_shape": -0.15,
+    "shrunk": 0.5,
 }
-PRIOR_OFFSET = 0.8
+PRIOR_OFFSET = 0.4
 FEATURE_PENALTY, CLASS_PENALTY, OFFSET_PENALTY = 50.0, 3.0, 0.3
 STRAYS = 0.03  # The share of true objects that may fall below a prototype's floor.
 LEEWAY = 0.8  # Of the median: objects that are all alike must survive another lamp or stain.

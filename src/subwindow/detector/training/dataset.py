@@ -95,6 +95,16 @@ class TrainingSet:
         weights = self.counts[[each.label for each in self.objects]] ** -0.5
         return np.asarray(weights / weights.sum())
 
+    @cached_property
+    def class_weights(self) -> Floats:
+        """Of each class in the loss. `object_shares` has gone halfway to equality already."""
+        return np.power(self.counts, -0.25, dtype=np.float64)
+
+    @cached_property
+    def incomplete(self) -> list[int]:
+        """The images in which some objects may have no box."""
+        return [image for image, sample in enumerate(self.samples) if not sample.complete]
+
     @property
     def fold_count(self) -> int:
         """The number of folds. With nothing to hold out there is one, which is empty."""

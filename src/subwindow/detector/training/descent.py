@@ -22,6 +22,8 @@ from subwindow.detector.training.views import View
 VIEWS_PER_STEP, JITTERS_PER_STEP = 6, 32
 DROPOUT = 0.05
 COLOUR_GAIN = 0.2  # Its deviation.
+WARM_UP = 15  # Steps.
+PLATEAU = 0.3  # The share of the steps after which the rate starts to fall.
 STEPS_AT_ONCE = 10  # Between these, the progress bar moves and Ctrl-C is heard.
 
 
@@ -37,7 +39,7 @@ def gradient(loss: Callable[..., Any], weights: Weights, *batch: Any) -> Weights
     return unpack(grad(lambda vector: loss(unpack(vector), *batch))(packed))
 
 
-class Learner:
+class Descent:
     """A network's weights, on their way down a loss of each batch in turn."""
 
     def __init__(
@@ -49,51 +51,56 @@ class Learner:
         rate: float,
     ) -> None:
         self.gradient, self.batches = partial(gradient, loss), batches
-        self.optimizer = Optimizer(weights, steps, rate)
+        self.optimizer, self.steps = Optimizer(weights, rate), steps
 
     def advance(self) -> None:
-        """Take the next few steps."""
+        """Take the next few steps, at a rate that warms up and then falls to zero."""
         optimizer = self.optimizer
-        for _ in range(min(STEPS_AT_ONCE, optimizer.steps - optimizer.done)):
-            optimizer.step(self.gradient(optimizer.weights, *next(self.batches)))
+        for step in range(optimizer.done + 1, min(optimizer.done + STEPS_AT_ONCE, self.steps) + 1):
+            pace = min(step / WARM_UP, 1, (1 - step / (self.steps + 1)) / (1 - PLATEAU))
+            optimizer.step(self.gradient(optimizer.weights, *next(self.batches)), pace)
 
 
-def descend(learners: Sequence[Learner], description: str) -> list[Weights]:
-    """Take all the steps of several learners, side by side."""
-    for _ in track(range(0, learners[0].optimizer.steps, STEPS_AT_ONCE), description):
-        list(ordered_map(Learner.advance, learners))
-    return [learner.optimizer.weights for learner in learners]
+def descend(descents: Sequence[Descent], description: str) -> list[Weights]:
+    """Take all the steps of several descents, side by side."""
+    for _ in track(range(0, descents[0].steps, STEPS_AT_ONCE), description):
+        list(ordered_map(Descent.advance, descents))
+    return [each.optimizer.weights for each in descents]
 
 
-def head_learner(
+def head_batch(views: Sequence[View], class_weights: Floats, rng: np.random.Generator) -> Batch:
+    """Views, each without a random few of its descriptors' dimensions."""
+    batch = Batch.of(views, class_weights)
+    for grid in batch.inputs[:2]:
+        grid *= np.float32(rng.random((len(grid), 1, 1, grid.shape[3])) > DROPOUT)
+        grid /= 1 - DROPOUT
+    return batch
+
+
+def head_descent(
     weights: Weights,
     views: Sequence[View],
     class_weights: Floats,
     steps: int,
     rate: float,
     rng: np.random.Generator,
-) -> Learner:
-    """Learns from views, each without a random few of its descriptors' dimensions."""
-
-    def batches() -> Iterator[tuple[Batch]]:
-        for chosen in _shuffled(len(views), VIEWS_PER_STEP, rng):
-            batch = Batch.of([views[i] for i in chosen], class_weights)
-            for grid in batch.inputs[:2]:
-                grid *= np.float32(rng.random((len(grid), 1, 1, grid.shape[3])) > DROPOUT)
-                grid /= 1 - DROPOUT
-            yield (batch,)
-
-    return Learner(head_loss, weights, batches(), steps, rate)
+) -> Descent:
+    """Learns from views, in random order."""
+    batches = (
+        (head_batch([views[i] for i in chosen], class_weights, rng),)
+        for chosen in _shuffled(len(views), VIEWS_PER_STEP, rng)
+    )
+    return Descent(head_loss, weights, batches, steps, rate)
 
 
-def refiner_learner(
+def refiner_descent(
     weights: Weights,
     jitters: Jitters,
     rows: NDArray[np.intp],
     steps: int,
     rate: float,
     rng: np.random.Generator,
-) -> Learner:
+) -> Descent:
     """Learns from some rows of the jitters, each with a random gain on each channel."""
 
     def batches() -> Iterator[tuple[Any, ...]]:
@@ -103,7 +110,7 @@ def refiner_learner(
             pixels = standardized(jitters.squares[chosen]) * gains
             yield pixels, jitters.label[chosen], jitters.shifts[chosen]
 
-    return Learner(refiner_loss, weights, batches(), steps, rate)
+    return Descent(refiner_loss, weights, batches(), steps, rate)
 
 
 def _shuffled(count: int, size: int, rng: np.random.Generator) -> Iterator[NDArray[np.int64]]:

@@ -4,6 +4,7 @@ All that the classes share starts from weights that ship with the package, so th
 need not teach what an edge is. `tools/pretrain.py` makes them.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from safetensors.numpy import load_file
 
 from subwindow.detector import head, refiner
 from subwindow.detector.descriptors import Projection
-from subwindow.detector.layers import Weights
+from subwindow.detector.layers import Array, Weights
 from subwindow.detector.pyramid import AFFINITIES, CELL_PIXELS
 from subwindow.features import Extractor, Sift
 from subwindow.features.extractor import BUILT_IN
@@ -101,6 +102,18 @@ def initial_head(
         weights["descriptors"] = (axes / np.vecdot(axes.T, axes.T)).T @ raw
         weights["descriptors_bias"] = bias + projection.mean @ raw
     return weights | pretrained
+
+
+def with_classes(head: Weights, sources: Sequence[int]) -> Weights:
+    """A copy of a head for other classes, each of which continues an old one or, at −1, is new."""
+    count = len(head["class_coarse_bias"])
+
+    def carried(array: Array) -> Array:
+        by_class = array.reshape(*array.shape[:-1], count, -1)
+        is_old = np.greater_equal(sources, 0)[:, None]
+        return np.asarray(by_class[..., sources, :] * is_old).reshape(*array.shape[:-1], -1)
+
+    return {name: carried(w) if name.startswith("class") else w.copy() for name, w in head.items()}
 
 
 def initial_refiner(classes: int, rng: np.random.Generator) -> Weights:

@@ -13,6 +13,7 @@ from subwindow.detector.training.gradients import sigmoid, softplus
 from subwindow.detector.training.targets import Batch
 
 BOX_GAIN, EVIDENCE_GAIN = 2.0, 0.01
+TINY = 1e-6
 FEW_CELLS = 30  # Added to the count of positive cells, so that a nearly empty batch is no louder.
 NEAR_ENOUGH = 0.01  # Of a box's side. A smaller error of a shift is smoothed.
 
@@ -24,6 +25,10 @@ def head_loss(weights: Weights, batch: Batch) -> Any:
       times the IoU of its own vote, and towards 0 on the background;
     - for votes, 1 − GIoU (Rezatofighi and others, 2019), which weighs most in central cells;
     - for evidence, cross-entropy.
+
+    Where only a share c of the objects has a box, a cell of probability p has none with chance
+    1 − cp. The slope of that likelihood is the usual one times c(1 − p) / (1 − cp), so that what
+    surely looks like an object is not pushed down.
     """
     fine, by_class = head.trunk(weights, *batch.inputs)
     evidence, centerness = head.score_logits(weights, fine, by_class)
@@ -31,8 +36,11 @@ def head_loss(weights: Weights, batch: Batch) -> Any:
     votes = head.edge_logs(weights, fine[cells])[np.arange(len(label)), label]
     iou, giou = overlaps(head.distances(votes), true)
     target = central * getval(iou)  # The vote is not to worsen so as to suit its score.
+    chance = sigmoid(centerness)
+    marked = batch.background * getval(chance)
+    background = (batch.background - marked) / (1 + TINY - marked)
     terms = (
-        (batch.background * softplus(centerness) * sigmoid(centerness) ** 2).sum()
+        (background * softplus(centerness) * chance**2).sum()
         + (weight * quality_focal(centerness[*cells, label], target)).sum()
         + BOX_GAIN * (weight * central * (1 - giou)).sum()
         + EVIDENCE_GAIN * (batch.known * cross_entropy(evidence, batch.evidence)).sum()

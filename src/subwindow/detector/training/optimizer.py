@@ -7,8 +7,6 @@ from subwindow.detector.layers import Array, Weights
 ADAM_RATE = 0.01
 MOMENTUM, POWER_MEMORY = 0.9, 0.99
 DECAY = 0.1
-WARM_UP = 15  # Steps.
-PLATEAU = 0.3  # The share of the steps after which the rate starts to fall.
 OUTPUT_LAYERS = ("shared_", "class")
 NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # The quintic of Jordan and others (2024).
 
@@ -20,15 +18,14 @@ class Optimizer:
     learned as fast as common ones.
     """
 
-    def __init__(self, weights: Weights, steps: int, rate: float) -> None:
-        self.weights, self.steps, self.rate, self.done = weights, steps, rate, 0
+    def __init__(self, weights: Weights, rate: float) -> None:
+        self.weights, self.rate, self.done = weights, rate, 0
         self.momentum = {name: np.zeros_like(value) for name, value in weights.items()}
         self.power = {name: np.zeros_like(value) for name, value in weights.items()}
 
-    def step(self, gradients: Weights) -> None:
-        """Change the weights in place, at a rate that warms up and then falls to zero."""
+    def step(self, gradients: Weights, pace: float) -> None:
+        """Change the weights in place, at a share `pace` of the full rate."""
         self.done += 1
-        pace = min(self.done / WARM_UP, 1, (1 - self.done / (self.steps + 1)) / (1 - PLATEAU))
         for name, gradient in gradients.items():
             weight, momentum, power = self.weights[name], self.momentum[name], self.power[name]
             momentum += (1 - MOMENTUM) * (gradient - momentum)

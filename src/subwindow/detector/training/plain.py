@@ -30,8 +30,10 @@ MOST_BOXES = 1000
 BACKGROUND = 0.2  # A box of less IoU with every object is a negative.
 
 
-def fit_plain(data: TrainingSet, extractor: Extractor, seed: int) -> tuple[Plain, list[Found]]:
-    """The method, and its boxes in each of `data.checked`."""
+def fit_plain(
+    data: TrainingSet, extractor: Extractor, seed: int
+) -> tuple[Plain, TrainingSet, list[Found]]:
+    """The method, the data, and its boxes in each of `data.checked`."""
     scale = fit_scale(data, extractor)
     resolution = Resolution(scale.cell / (scale.frame if scale.relative else 1), scale.relative)
     vocabulary = _fit_vocabulary(data, resolution, seed)
@@ -43,7 +45,11 @@ def fit_plain(data: TrainingSet, extractor: Extractor, seed: int) -> tuple[Plain
     svms, sigmoids, searched = zip(*(miner.learn() for miner in miners), strict=True)
     method = Plain(resolution, vocabulary, svms, np.array(sigmoids), count)
     points = miners[0].points
-    return method, [method.present([each[i] for each in searched], points[i]) for i in data.checked]
+    return (
+        method,
+        data,
+        [method.present([each[i] for each in searched], points[i]) for i in data.checked],
+    )
 
 
 def _fit_vocabulary(data: TrainingSet, resolution: Resolution, seed: int) -> Vocabulary:

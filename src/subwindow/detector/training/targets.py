@@ -31,8 +31,9 @@ class Positives(NamedTuple):
 class Batch(NamedTuple):
     """Views, padded to one size.
 
-    `evidence` is the share of each fine cell that each class's boxes cover. It counts where
-    `known` is 1; centerness should be 0 where `background` is 1.
+    `evidence` is the share of each fine cell that each class's boxes cover, and `known` is how much
+    that counts. `background` is the chance that an object centred on a cell would have had a box:
+    where it is 1, centerness should be 0.
     """
 
     inputs: tuple[Array, Array, Array]
@@ -54,7 +55,7 @@ class Batch(NamedTuple):
         first = 0
         for i, view in enumerate(views):
             rows, columns = np.multiply(view.level.descriptors.shape[:2], FINE)
-            known[i, :rows, :columns] = background[i, :rows, :columns] = 1
+            known[i, :rows, :columns] = background[i, :rows, :columns] = view.coverage
             side = np.sqrt(area(view.xyxy))
             taught = ~view.ignored & (side >= SMALLEST) & (side <= LARGEST)
             maps = evidence[i], known[i], background[i], centerness[i], owner[i]
@@ -109,7 +110,7 @@ def _paint(
             for x in range(int(x0), int(np.ceil(x1))):
                 covered = (min(x + 1, x1) - max(x, x0)) * (min(y + 1, y1) - max(y, y0))
                 evidence[y, x, k] = min(1, evidence[y, x, k] + covered)
-                known[y, x, k] *= not ignored[i]
+                known[y, x, k] = known[y, x, k] > 0 and not ignored[i]
                 background[y, x, k] *= taught[i]
                 dx, dy = (x + 0.5 - (x0 + x1) / 2) / spread_x, (y + 0.5 - (y0 + y1) / 2) / spread_y
                 central = np.exp(-(dx**2 + dy**2) / 2) if taught[i] else 0

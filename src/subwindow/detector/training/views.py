@@ -1,7 +1,7 @@
 """The views that the heads learn from: described once, and shared by all folds."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from subwindow.boxes import Floats, area, inside
 from subwindow.detector.descriptors import Projection, extract
 from subwindow.detector.layers import Array
 from subwindow.detector.pyramid import Level, at_stride
-from subwindow.detector.resolution import frame_side
+from subwindow.detector.resolution import SMALLEST_CELL, frame_side
 from subwindow.detector.training.augmentation import Crop
 from subwindow.detector.training.dataset import TrainingSet
 from subwindow.features import Extractor
@@ -26,21 +26,27 @@ Plan = list[tuple[int, Crop]]  # Crops, each with the number of its image.
 AROUND_OBJECTS = 0.75  # The share of the crops that are placed on an object.
 CLOSEST = 1.6  # How much finer than detection's finest level a crop may be.
 OBJECT_CELLS = (0.8, 14.0)  # The sides at which objects are shown, as far as that allows.
+CLOSE_LOOK_CELLS = 4.0  # Even a small object is shown this large, as in a close look.
 ZOOM_RANGE = 10  # From CLOSEST to a sixth.
 FEWEST_CELLS = 3  # Across a whole image.
 VISIBLE = 0.5  # An object with less of itself in view is neither taught nor counted against.
+USUAL_COVERAGE = 0.2  # The share of the objects that is taken to be labelled, where not all are.
 DIMENSIONS = 256
 PILOT_VIEWS = 40
 
 
 class View(NamedTuple):
-    """A crop of image number `image`, with its boxes in cells and their classes as numbers."""
+    """A crop of image number `image`, with its boxes in cells and their classes as numbers.
+
+    `coverage` is the chance that an object in it has a box: one, or one for each fine cell.
+    """
 
     image: int
     level: Level
     xyxy: Floats
     label: NDArray[np.int64]
     ignored: NDArray[np.bool_]
+    coverage: float | Array = 1.0
 
 
 def plan_views(
@@ -49,10 +55,11 @@ def plan_views(
     """Choose crops, given the side of each image's finest cell. Finer scales come more often."""
     plan = []
     for _ in range(count):
-        if rng.random() < AROUND_OBJECTS:
+        if rng.random() < AROUND_OBJECTS and data.objects:
             image, xyxy, _ = data.objects[rng.choice(len(data.objects), p=data.object_shares)]
             side = float(np.sqrt(area(xyxy)[0]))
-            most = min(side / cells[image] * CLOSEST, OBJECT_CELLS[1])
+            closer = min(CLOSE_LOOK_CELLS, side / SMALLEST_CELL)
+            most = min(max(side / cells[image] * CLOSEST, closer), OBJECT_CELLS[1])
             least = min(max(OBJECT_CELLS[0], most / ZOOM_RANGE), most / 2)
             cell = side / (most * (least / most) ** rng.random() ** 1.5)
         else:
@@ -83,31 +90,41 @@ def projection_of(descriptors: Array, extractor: Extractor) -> Projection:
 def describe_crops(data: TrainingSet, plan: Plan, extractor: Extractor) -> list[Array]:
     """The extractor's own descriptors of each crop."""
 
-    def describe(image: int, crop: Crop, picture: Image.Image) -> Array:
+    def describe(picture: Image.Image) -> Array:
         return extract(extractor, at_stride(picture, extractor.stride))
 
     return _in_plan_order(_map_crops(describe, data, plan))
 
 
-def make_views(
-    data: TrainingSet, plan: Plan, extractor: Extractor, projection: Projection
-) -> list[View]:
-    """Describe each crop, in half precision."""
+def describe_view(picture: Image.Image, extractor: Extractor, projection: Projection) -> Level:
+    """A level to keep for long, in half precision."""
+    descriptors, affinities, contrast = Level.of(picture, extractor, projection)
+    return Level(descriptors.astype(np.float16), affinities.astype(np.float16), contrast)
 
-    def view(image: int, crop: Crop, picture: Image.Image) -> View:
-        descriptors, affinities, contrast = Level.of(picture, extractor, projection)
-        level = Level(descriptors.astype(np.float16), affinities.astype(np.float16), contrast)
+
+def describe_views(
+    data: TrainingSet, plan: Plan, extractor: Extractor, projection: Projection
+) -> list[Level]:
+    """The level of each crop."""
+    levels = _map_crops(lambda picture: describe_view(picture, extractor, projection), data, plan)
+    return _in_plan_order(track(levels, "Computing features", len(plan)))
+
+
+def label_views(data: TrainingSet, plan: Plan, levels: Sequence[Level]) -> list[View]:
+    """Put each image's boxes on its crops."""
+    views = []
+    for (image, crop), level in zip(plan, levels, strict=True):
         sample, xyxy = data.samples[image], crop.place(data.samples[image].xyxy)
         ignored = sample.ignored | (inside(sample.xyxy, crop.window)[:, 0] < VISIBLE)
         label, ignored = np.resize(data.labels[image], len(xyxy)), np.resize(ignored, len(xyxy))
         seen = (area(xyxy) > 0) & (label >= 0)
-        return View(image, level, xyxy[seen], label[seen], ignored[seen])
-
-    return _in_plan_order(track(_map_crops(view, data, plan), "Computing features", len(plan)))
+        coverage = 1.0 if sample.complete else USUAL_COVERAGE
+        views.append(View(image, level, xyxy[seen], label[seen], ignored[seen], coverage))
+    return views
 
 
 def _map_crops(
-    work: Callable[[int, Crop, Image.Image], T], data: TrainingSet, plan: Plan
+    work: Callable[[Image.Image], T], data: TrainingSet, plan: Plan
 ) -> Iterator[tuple[int, T]]:
     """Each crop's place in the plan and its result. An image is read once for all its crops."""
     places = defaultdict(list)
@@ -116,7 +133,7 @@ def _map_crops(
 
     def of_image(image: int) -> list[tuple[int, T]]:
         whole = Image.fromarray(data.read(image))
-        return [(at, work(*plan[at], plan[at][1].render(whole))) for at in places[image]]
+        return [(at, work(plan[at][1].render(whole))) for at in places[image]]
 
     for results in ordered_map(of_image, places):
         yield from results
