@@ -1,0 +1,296 @@
+"""Learning while a person labels: one head, taught a little more after each correction."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
+
+from subwindow._util.parallel import ordered_map
+from subwindow._util.threads import serial_libraries
+from subwindow.boxes import Detections, Floats, as_boxes, iou
+from subwindow.datasets import Sample
+from subwindow.detector.descriptors import Projection, extract
+from subwindow.detector.head import FINE
+from subwindow.detector.layers import Array, Weights
+from subwindow.detector.method import DUPLICATE, Found
+from subwindow.detector.observation import Observation
+from subwindow.detector.pyramid import Level, Look, at_stride, pyramid
+from subwindow.detector.resolution import Size, finest_cell, frame_side
+from subwindow.detector.scale import Scale
+from subwindow.detector.training.augmentation import Crop
+from subwindow.detector.training.dataset import TrainingSet
+from subwindow.detector.training.descent import gradient, head_batch
+from subwindow.detector.training.folds import NEVER_HELD_OUT
+from subwindow.detector.training.initial import initial_head, with_classes
+from subwindow.detector.training.loss import head_loss
+from subwindow.detector.training.optimizer import Optimizer
+from subwindow.detector.training.out_of_fold import EVIDENCE_WEIGHTS, Prediction
+from subwindow.detector.training.partial import SAME_OBJECT
+from subwindow.detector.training.scale import fit_scale
+from subwindow.detector.training.views import (
+    View,
+    describe_view,
+    label_views,
+    plan_views,
+    projection_of,
+)
+from subwindow.features import Extractor, as_extractor
+
+PILOT_PICTURES = 6
+CELLS_ACROSS = 30  # Of a picture, unless its objects need finer ones.
+NEW_VIEWS, STEPS = 4, 10  # Of a round.
+FRESH_VIEWS, VIEWS_PER_STEP = 1, 4
+ROUNDS_PER_PICTURE, MOST_ROUNDS = 8, 150
+VIEWS_PER_PICTURE, MOST_VIEWS = 32, 900
+RATE, WARM_UP = 0.008, 3
+FEW_MARKED = 0.02  # The coverage of a picture that is being labelled.
+MEMORY = 0.9  # Of the running mean of the weights, for each step.
+TURN_RATE = 0.0
+CACHED_CELLS = 100_000  # About 200 MB.
+
+
+@dataclass(eq=False)
+class _Lesson:
+    """What is known of a picture, its latest views, and how many rounds it is still owed."""
+
+    sample: Sample  # Its size is known from the first round on.
+    rejected: Floats
+    views: deque[tuple[Crop, Level]]
+    owed: int
+
+
+class _Student(NamedTuple):
+    """All that a suggestion depends on."""
+
+    classes: tuple[str, ...]
+    head: Weights
+    scale: Scale
+
+
+class Learner:
+    """Suggests boxes in the pictures of a folder, from those that have been marked so far.
+
+    One thread calls `learn`; any other may call `teach` and `suggest` meanwhile.
+
+    Parameters
+    ----------
+    read
+        Gives the 8-bit RGB of the picture with a key.
+    features
+        As in `Detector.train`.
+    pictures
+        The keys of the folder. A few of them show which parts of a descriptor vary there.
+
+    Attributes
+    ----------
+    rounds : int
+        Grows whenever the suggestions may have changed.
+    """
+
+    def __init__(
+        self,
+        read: Callable[[Any], NDArray[np.uint8]],
+        features: str | Extractor | None = None,
+        pictures: Sequence[Hashable] = (),
+    ) -> None:
+        self.rounds = 0
+        self._picture = lru_cache(2)(lambda key: Image.fromarray(read(key)))
+        self._extractor = as_extractor(features)
+        self._pilots = list(pictures[:: 1 + len(pictures) // PILOT_PICTURES])
+        self._rng = np.random.default_rng(0)
+        self._lock, self._pilot_lock = threading.Lock(), threading.Lock()
+        self._lessons: dict[Hashable, _Lesson] = {}  # The latest last.
+        self._rounds_left = 0
+        self._looks: dict[tuple[Hashable, float], list[Look]] = {}  # Likewise.
+        self._projection: Projection | None = None
+        self._optimizer: Optimizer | None = None
+        self._student: _Student | None = None
+
+    def teach(
+        self,
+        key: Hashable,
+        xyxy: ArrayLike,
+        labels: ArrayLike,
+        complete: bool = False,
+        rejected: ArrayLike = (),
+    ) -> None:
+        """Replace what is known of a picture: its boxes, and the suggestions that were wrong.
+
+        Unless it is `complete`, the rest of it is unknown, and not background.
+        """
+        xyxy, rejected = as_boxes(xyxy), as_boxes(rejected)
+        none = np.zeros(len(xyxy), bool)
+        with self._lock:
+            old = self._lessons.pop(key, None)
+            if len(xyxy) or len(rejected) or complete:
+                size = old.sample.size if old else (0, 0)
+                sample = Sample(
+                    Path(), size, xyxy, np.array(labels, str), none, none, complete=complete
+                )
+                views = old.views if old else deque(maxlen=VIEWS_PER_PICTURE)
+                self._lessons[key] = _Lesson(sample, rejected, views, ROUNDS_PER_PICTURE)
+            self._rounds_left = MOST_ROUNDS
+
+    @serial_libraries()
+    def learn(self) -> bool:
+        """Learn for a second or two, mostly from the latest picture. Says whether there is more."""
+        with self._lock:
+            lessons = dict(self._lessons)
+            key = max(reversed(lessons), key=lambda each: lessons[each].owed, default=None)
+            if not any(len(each.sample.xyxy) for each in lessons.values()):
+                self.rounds += self._student is not None
+                self._student = None
+                return False
+            if not (lessons[key].owed and self._rounds_left):
+                return False
+            lesson = lessons[key]
+            lesson.owed, self._rounds_left = lesson.owed - 1, self._rounds_left - 1
+        picture, projection = self._picture(key), self._project(key)
+        lesson.sample = replace(lesson.sample, size=picture.size)
+        studied = [each for each in lessons.values() if each.views and each is not lesson]
+        studied = [lesson, *(each for each in studied if each.sample.size != (0, 0))]
+        data = _training_set(studied)
+        scale = fit_scale(data, self._extractor) if data.classes else None
+        cells = np.array([self._cell(picture.size, _cell_share(scale))])
+        plan = plan_views(_training_set([lesson]), cells, NEW_VIEWS, TURN_RATE, self._rng)
+
+        def view(crop: Crop) -> tuple[Crop, Level]:
+            return crop, describe_view(crop.render(picture), self._extractor, projection)
+
+        lesson.views.extend(ordered_map(view, [crop for _, crop in plan]))
+        while sum(len(each.views) for each in studied) > MOST_VIEWS:
+            max(studied[1:], key=lambda each: len(each.views)).views.popleft()
+        if scale:
+            self._student = _Student(data.classes, self._descend(data, studied, projection), scale)
+            self.rounds += 1
+        return True
+
+    @serial_libraries()
+    def suggest(self, key: Hashable) -> Detections:
+        """The objects that are neither marked nor rejected, most confident first.
+
+        The first call for a picture computes its features, also before anything is learned.
+        """
+        student, projection = self._student, self._project(key)
+        looks = self._look(key, _cell_share(student and student.scale), projection)
+        if student is None:
+            return Detections.empty()
+        classes, head, scale = student
+        sizes = scale.sizes_in(tuple(looks[0].window[2:]), scale.relative)
+        guess = Prediction.of(
+            Observation.of(looks, [head], sizes), projection, EVIDENCE_WEIGHTS[:1]
+        )
+        found = _suggestions(Found(guess.searched[0], guess.chance, guess.label)).named(classes)
+        if lesson := self._lessons.get(key):
+            settled = np.vstack([lesson.sample.xyxy, lesson.rejected])
+            return found[iou(found.xyxy, settled).max(axis=1, initial=0) < SAME_OBJECT]
+        return found
+
+    def _descend(
+        self, data: TrainingSet, lessons: list[_Lesson], projection: Projection
+    ) -> Weights:
+        """Take a round's steps, and return the running mean of the weights, which is steadier."""
+        if self._student is None or self._optimizer is None:
+            mean = initial_head(self._extractor, projection, len(data.classes), self._rng)
+            self._optimizer = Optimizer({name: w.copy() for name, w in mean.items()}, RATE)
+        else:
+            classes, mean, _ = self._student
+        if self._student and classes != data.classes:
+            sources = [classes.index(name) if name in classes else -1 for name in data.classes]
+            mean = with_classes(mean, sources)
+            self._optimizer = Optimizer(with_classes(self._optimizer.weights, sources), RATE)
+        optimizer = self._optimizer
+        pool = [(image, *view) for image, each in enumerate(lessons) for view in each.views]
+        for _ in range(STEPS):
+            chosen = self._rng.choice(len(pool), VIEWS_PER_STEP, replace=False)
+            chosen[:FRESH_VIEWS] = self._rng.choice(len(lessons[0].views), FRESH_VIEWS)
+            views = [_view(data, lessons[pool[i][0]].rejected, *pool[i]) for i in chosen]
+            batch = head_batch(views, data.class_weights, self._rng)
+            pace = min(1, (optimizer.done + 1) / WARM_UP)
+            optimizer.step(gradient(head_loss, optimizer.weights, batch), pace)
+            share = max(1 - MEMORY, 3 / (optimizer.done + 2))
+            mean = {name: w + share * (optimizer.weights[name] - w) for name, w in mean.items()}
+        return mean
+
+    def _cell(self, size: Size, share: float) -> float:
+        return max(share * frame_side(size), finest_cell(frame_side(size), self._extractor))
+
+    def _look(self, key: Hashable, cell: float, projection: Projection) -> list[Look]:
+        """A picture's pyramid. The latest ones are kept, up to a number of cells."""
+        if (looks := self._looks.get((key, cell))) is None:
+            picture = self._picture(key)
+            describe = partial(describe_view, extractor=self._extractor, projection=projection)
+            looks = pyramid(picture, self._cell(picture.size, cell), describe)
+        with self._lock:
+            self._looks.pop((key, cell), None)
+            while (
+                sum(each[0].level.descriptors[..., 0].size for each in self._looks.values())
+                > CACHED_CELLS
+            ):
+                del self._looks[next(iter(self._looks))]
+            self._looks[key, cell] = looks
+        return looks
+
+    def _project(self, first: Hashable) -> Projection:
+        """The principal components of a few crops, fixed once so that features can be kept."""
+
+        def describe(key: Hashable) -> list[Array]:
+            try:
+                picture = self._picture(key)
+            except ValueError:
+                return []
+            rng, cell = np.random.default_rng(0), self._cell(picture.size, 1 / CELLS_ACROSS)
+            crops = [Crop.random(picture.size, zoom * cell, None, 0, rng) for zoom in (1, 2)]
+            pixels = (at_stride(crop.render(picture), self._extractor.stride) for crop in crops)
+            return [np.concatenate(extract(self._extractor, each)) for each in pixels]
+
+        with self._pilot_lock:
+            if self._projection is None:
+                self._picture(first)  # If this one is damaged, the caller must hear of it.
+                grids = chain(*ordered_map(describe, dict.fromkeys([first, *self._pilots])))
+                self._projection = projection_of(np.concatenate([*grids]), self._extractor)
+            return self._projection
+
+
+def _training_set(lessons: Sequence[_Lesson]) -> TrainingSet:
+    samples = [each.sample for each in lessons]
+    classes = sorted({name for sample in samples for name in sample.label.tolist()})
+    return TrainingSet(tuple(classes), samples, np.full(len(samples), NEVER_HELD_OUT), None, None)
+
+
+def _cell_share(scale: Scale | None) -> float:
+    """The finest cell, as a share of a picture's side. It goes by octaves, so it seldom changes."""
+    octaves = np.log2(scale.frame / scale.cell / CELLS_ACROSS) if scale else 0
+    return float(0.5 ** max(0, round(octaves)) / CELLS_ACROSS)
+
+
+def _view(data: TrainingSet, rejected: Floats, image: int, crop: Crop, level: Level) -> View:
+    """A view with today's boxes. Where a suggestion was rejected, the labels are complete."""
+    [view] = label_views(data, [(image, crop)], [level])
+    coverage = np.full(
+        (*np.multiply(level.descriptors.shape[:2], FINE), 1),
+        1 if data.samples[image].complete else FEW_MARKED,
+        "f4",
+    )
+    for x0, y0, x1, y1 in np.rint(FINE * crop.place(rejected)).astype(int):
+        coverage[y0:y1, x0:x1] = 1
+    return view._replace(coverage=coverage)
+
+
+def _suggestions(found: Found) -> Found:
+    """Of the boxes on one object the likeliest, weighed against there being no object at all.
+
+    A box of the wrong class is no more work to mend than a missing one, so that doubt between
+    classes should not hide an object.
+    """
+    best = found.one_for_each_object()
+    nothing = np.maximum(1 - (iou(best.xyxy, found.xyxy) > DUPLICATE) @ found.confidence, 0)
+    return best._replace(confidence=best.confidence / (best.confidence + nothing))
