@@ -55,6 +55,7 @@ def against_kadane() -> bool:
     cases = [
         ("a 40³ object in noise of mean -0.5", planted(shape, -0.5, 40 / 128), OBJECT_TARGET),
         ("a 12³ object in noise of mean -0.5", planted(shape, -0.5, 12 / 128), OBJECT_TARGET),
+        ("a 12³ object in noise of mean -0.1", planted(shape, -0.1, 12 / 128), OBJECT_TARGET),
         ("a 40³ object in noise of mean 0", planted(shape, 0, 40 / 128), OBJECT_TARGET),
         ("a Gaussian blob", blob(shape, 15), OBJECT_TARGET),
         *((f"noise of mean {m}", noise(shape, m), NOISE_TARGET) for m in (0, -0.01, -0.1, -1)),

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.cuboids.volume import Cuboid, Map, Slices
+from subwindow.cuboids.volume import BAND, Cuboid, Map, Slices
+from subwindow.search.boxset import Range
 from subwindow.search.budget import UNLIMITED, Outcome
 from subwindow.search.limits import limits_for
 from subwindow.search.rounding import TOLERANCE, bar_above
@@ -21,6 +22,7 @@ from subwindow.search.sweep.engine import Sweep
 
 Indices = NDArray[np.intp]
 Steps = Iterator[bool]  # a step for each search of a map
+UNUSUAL = 1.5  # times the median gain, from which a slice is likely to hold an object
 
 
 class CuboidSearch:
@@ -28,6 +30,8 @@ class CuboidSearch:
 
     first_slice = 1
     box: Any  # a Cuboid, or None
+    evaluations: int
+    _steps: Steps
 
     def __init__(
         self, slices: Slices, least: tuple[int, ...], most: tuple[int, ...], floor: float
@@ -35,19 +39,23 @@ class CuboidSearch:
         self._slices, self._floor = slices, floor
         self._limits = limits_for(slices.size, (least[0], least[1]), (most[0], most[1]))
         self._tolerance = 0.0 if slices.are_integers else TOLERANCE
-        self._depths = least[2], most[2]
-        self._bounds = np.full((len(slices), len(slices)), math.inf)
-        # The most that each slice adds: for now, as if all its voxels were the highest.
-        areas = np.where(slices.highest > 0, most[0] * most[1], least[0] * least[1])
-        with np.errstate(over="ignore"):
-            self._gains = slices.highest * areas
-        self._is_rough = np.ones(len(slices), bool)
+        every = np.arange(len(slices))
+        self._depths = every - every[:, None] + 1
+        is_allowed = (least[2] <= self._depths) & (self._depths <= most[2])
+        self._bounds = np.where(is_allowed, math.inf, -math.inf)
+        # The most that each slice and band adds: for now, as if all its voxels were the highest.
+        self._gains: dict[Range, float] = {}
+        for end, highest in enumerate(slices.highest.tolist(), 1):
+            self._gains[end - 1, end] = highest * math.prod((most if highest > 0 else least)[:2])
+            if end % BAND == 0:
+                self._gains[end - BAND, end] = math.inf
+        self._rough = set(self._gains)
         self._restart()
 
     def forbid(self, cuboid: Cuboid) -> None:
         """Start again without a cuboid's voxels. That lowers scores, so all bounds still hold."""
         self._slices.take(cuboid)
-        self._is_rough[cuboid[2] : cuboid[5]] = True
+        self._rough |= {span for span in self._gains if span[0] < cuboid[5] and cuboid[2] < span[1]}
         self._restart()
 
     def advance(self, evaluations: int) -> None:
@@ -68,11 +76,8 @@ class CuboidSearch:
         """Bound and solve the block of pairs with the highest bound, and cut it in four."""
         every = np.arange(len(self._slices))
         yield from self._solve_leader(every, every)  # so that a budget has a cuboid to return
-        for z in np.flatnonzero(self._is_rough).tolist():
-            self._gains[z] = self._best_box(self._slices.sum(z, z + 1)).score
-            self._is_rough[z] = False
-            yield True
-        self._bound_by_gains()
+        for depth in (1, BAND):
+            yield from self._find_gains(depth)
         queue = [(0.0, 0, 0, every, every)]
         while queue:
             *_, firsts, lasts = heapq.heappop(queue)
@@ -86,14 +91,27 @@ class CuboidSearch:
                 if highest > self._bar:
                     heapq.heappush(queue, (-highest, tops[0], bottoms[0], tops, bottoms))
 
+    def _find_gains(self, depth: int) -> Steps:
+        """Search each slice, or each band; then the pair whose gains most exceed the usual."""
+        spans = [(z, z + depth) for z in range(0, len(self._slices) - depth + 1, depth)]
+        for span in filter(self._rough.__contains__, spans):
+            self._gains[span] = self._best_box(self._slices.sum(*span)).score
+            self._rough.remove(span)
+            yield True
+        self._bound_by_gains()
+        usual = float(np.median([0, *(max(0, self._gains[span]) for span in spans)])) / depth
+        excess = self._bounds - UNUSUAL * usual * self._depths
+        yield from self._solve(*divmod(int(excess.argmax()), len(excess)))
+
     def _bound_by_gains(self) -> None:
-        """No cuboid gains more from a slice than that slice's best box."""
-        with np.errstate(over="ignore"):
-            totals = np.triu(np.broadcast_to(self._gains, self._bounds.shape)).cumsum(axis=1)
-        every = np.arange(len(totals))
-        depths = every - every[:, None] + 1
-        totals[(depths < self._depths[0]) | (depths > self._depths[1])] = -math.inf
-        np.minimum(self._bounds, totals, out=self._bounds)
+        """No cuboid gains more from a slice, or from a band, than the best box of that."""
+        totals = np.full((len(self._slices) + 1,) * 2, math.inf)  # [end, first]
+        np.fill_diagonal(totals, 0.0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for (start, end), gain in self._gains.items():
+                longer = totals[end, : start + 1]
+                np.fmin(longer, totals[start, : start + 1] + gain, out=longer)
+        np.minimum(self._bounds, totals[1:, :-1].T, out=self._bounds)
 
     def _bound_by_halves(self, firsts: Indices, lasts: Indices) -> Steps:
         """A cuboid is its front slices plus half of those that all share, and the like at its back.
@@ -117,11 +135,12 @@ class CuboidSearch:
         self._bounds[firsts[:, None], lasts] = np.minimum(self._block(firsts, lasts), halves)
 
     def _solve_leader(self, firsts: Indices, lasts: Indices) -> Steps:
-        """Close the pair with the highest bound, if it is open, by finding its best box."""
-        block = self._block(firsts, lasts)
-        row, column = divmod(int(block.argmax()), len(lasts))
-        if block[row, column] > self._bar:
-            first, last = int(firsts[row]), int(lasts[column])
+        row, column = divmod(int(self._block(firsts, lasts).argmax()), len(lasts))
+        return self._solve(int(firsts[row]), int(lasts[column]))
+
+    def _solve(self, first: int, last: int) -> Steps:
+        """Close a pair, if it is open, by finding its best box."""
+        if self._bounds[first, last] > self._bar:
             best = self._best_box(self._slices.sum(first, last + 1), self.score)
             if best.box:
                 x0, y0, x1, y1 = best.box

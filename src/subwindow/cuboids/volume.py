@@ -13,7 +13,7 @@ Triple = tuple[float, float, float]
 Map = NDArray[np.float64]
 
 MAX_VOXELS = 2**30
-BAND = 8  # slices whose sum is kept, at one byte a voxel
+BAND = 8  # slices in a *band*, whose sum is kept, at one byte a voxel
 
 
 def as_volume(volume: Any) -> NDArray[Any]:
