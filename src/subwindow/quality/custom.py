@@ -38,8 +38,8 @@ class Quality(BaseQuality):
 
     @cached_property
     def _compiled(self) -> Linked:
-        function = _compile_callback(self._functions.user_score, self._functions.user_bound)
-        return Linked.of(function, np.empty(0), self._functions)
+        functions = _compile_callbacks(self._functions.user_score, self._functions.user_bound)
+        return Linked.of(functions, np.empty(0), self._functions)
 
     def bounded(self) -> Bounded:
         if is_jitted(self._functions.user_score) and is_jitted(self._functions.user_bound):
@@ -62,13 +62,23 @@ class _Interpreted:
         return float(self.user_bound(boxes))
 
 
-def _compile_callback(score: Any, bound: Any) -> Any:
-    """A C function that answers NaN if the user's raises, as an exception cannot pass through."""
+def _compile_callbacks(score: Any, bound: Any) -> tuple[Any, Any]:
+    """C functions that answer NaN if the user's raises, as an exception cannot pass through.
 
-    def evaluate(_, a, b, c, d, e, f, g, h, is_box, floor):  # type: ignore[no-untyped-def]
+    As one function, they would share the user's helpers, which then run several times slower.
+    """
+
+    def call_score(_, x0, a, y0, b, x1, c, y1, d, is_box, floor):  # type: ignore[no-untyped-def]
         try:
-            return score((a, c, e, g)) if is_box else bound(BoxSet((a, b), (c, d), (e, f), (g, h)))
+            return score((x0, y0, x1, y1))
         except Exception:
             return math.nan
 
-    return numba.cfunc(types.float64(types.int64, *ARGUMENTS))(evaluate)
+    def call_bound(_, a, b, c, d, e, f, g, h, is_box, floor):  # type: ignore[no-untyped-def]
+        try:
+            return bound(BoxSet((a, b), (c, d), (e, f), (g, h)))
+        except Exception:
+            return math.nan
+
+    as_c_function = numba.cfunc(types.float64(types.int64, *ARGUMENTS))
+    return as_c_function(call_score), as_c_function(call_bound)

@@ -23,16 +23,17 @@ _ROOM = 4096  # bytes, for a quality's fields
 
 
 class _Addresses(NamedTuple):
-    function: int
+    score_function: int
+    bound_function: int
     fields: int
 
     def score(self, box: Box, floor: float) -> float:
         x0, y0, x1, y1 = box
-        return _call(self.function, (self.fields, x0, x0, y0, y0, x1, x1, y1, y1, 1), floor)
+        return _call(self.score_function, (self.fields, x0, x0, y0, y0, x1, x1, y1, y1, 1), floor)
 
     def bound(self, boxes: BoxSet, floor: float) -> float:
         (a, b), (c, d), (e, f), (g, h) = boxes
-        return _call(self.function, (self.fields, a, b, c, d, e, f, g, h, 0), floor)
+        return _call(self.bound_function, (self.fields, a, b, c, d, e, f, g, h, 0), floor)
 
 
 class Linked(_Addresses):
@@ -42,9 +43,9 @@ class Linked(_Addresses):
     owners: tuple[object, ...]  # of the memory at the addresses
 
     @classmethod
-    def of(cls, function: Any, fields: NDArray[Any], quality: Bounded) -> "Linked":
-        linked = cls(function.address, fields.ctypes.data)
-        linked.rounding, linked.owners = rounding_of(quality), (function, fields, quality)
+    def of(cls, functions: tuple[Any, Any], fields: NDArray[Any], quality: Bounded) -> "Linked":
+        linked = cls(functions[0].address, functions[1].address, fields.ctypes.data)
+        linked.rounding, linked.owners = rounding_of(quality), (functions, fields, quality)
         return linked
 
 
@@ -54,7 +55,8 @@ def link(quality: Bounded) -> Bounded:
         return quality
     fields = np.empty(_ROOM, np.uint8)
     _store(quality, fields)
-    return Linked.of(_function_for(numba.typeof(quality)), fields, quality)
+    function = _function_for(numba.typeof(quality))
+    return Linked.of((function, function), fields, quality)
 
 
 @cache
