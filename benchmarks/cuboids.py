@@ -68,7 +68,7 @@ def against_kadane() -> bool:
         theirs = time.perf_counter() - start
         assert math.isclose(match.score, best, rel_tol=1e-9) and match.gap == 0
         ours = fastest(partial(sw.best_cuboid, volume))
-        row(name, match.evaluations, *map(milliseconds, (ours, theirs)), f"{theirs / ours:.0f}")
+        row(name, match.evaluations, *map(milliseconds, (ours, theirs)), f"{theirs / ours:.1f}")
         met &= theirs / ours >= target
     return met
 
