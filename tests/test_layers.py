@@ -17,10 +17,12 @@ def test_a_module_imports_only_from_those_above_it():
             assert order.index(imported) <= order.index(layer), f"{path} imports {imported}"
 
 
-def test_only_detector_train_imports_the_training_package():
+def test_only_detector_train_and_the_labelling_page_import_the_training_package():
     importers = [
         path.relative_to(PACKAGE).as_posix()
         for path in PACKAGE.rglob("*.py")
         if "training" not in path.parts[-2:] and "subwindow.detector.training" in path.read_text()
     ]
-    assert importers == ["detector/model.py"]
+    assert [each for each in importers if not each.startswith("labelling/")] == [
+        "detector/model.py"
+    ]

@@ -22,6 +22,7 @@ subwindow detect model.safetensors photos/ --pictures boxed/
 COMMANDS = {
     "demo": "demo",
     "box": "box",
+    "label": "label",
     "train": "train",
     "detect": "detect",
     "eval": "evaluate",

@@ -1,0 +1,150 @@
+"""The button: train the full model on the folder's labels, and run it over the folder."""
+
+import heapq
+import logging
+import threading
+from collections import Counter
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from subwindow._util.progress import watcher
+from subwindow.boxes import Detections
+from subwindow.datasets import read_dataset
+from subwindow.datasets.edits import RESULTS_FOLDER
+from subwindow.images.pixel_size import PixelSize
+from subwindow.labelling.score import doubt
+from subwindow.labelling.store import Store
+
+if TYPE_CHECKING:
+    from subwindow.collection.results import ImageResult
+    from subwindow.detector import Detector
+
+MODEL, COUNTS, OBJECTS = FILES = ("model.safetensors", "counts.csv", "objects.csv")
+REVIEWED = 12
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Report:
+    """How far a run has come, and what it found.
+
+    Attributes
+    ----------
+    stages : dict
+        For each so far, how many of its items are done, and their total if that is known.
+    messages : list of str
+        What the commands would print, such as the held-out figures.
+    doubtful : list of (doubt, picture, Detections)
+        A heap of the least certain pictures that are not complete.
+    """
+
+    state: Literal["idle", "running", "done", "failed"] = "idle"
+    stages: dict[str, tuple[int, int | None]] = field(default_factory=dict)
+    messages: list[str] = field(default_factory=list)
+    problem: str | None = None
+    totals: Counter[str] = field(default_factory=Counter)
+    statuses: Counter[str] = field(default_factory=Counter)
+    doubtful: list[tuple[float, int, Detections]] = field(default_factory=list)
+
+
+class Training(logging.Handler):
+    """One run at a time, in a thread whose log it keeps."""
+
+    def __init__(self, store: Store, features: str | None) -> None:
+        super().__init__()
+        self.report = Report()
+        self._store, self._features = store, features
+        self._thread: threading.Thread | None = None
+        self._starting, self._cancelled = threading.Lock(), threading.Event()
+
+    def is_running(self) -> bool:
+        """Whether a run is in progress."""
+        return self.report.state == "running"
+
+    def file(self, name: str) -> Path:
+        """Where one of `FILES` is written."""
+        return self._store.pictures.inside(self._store.pictures.folder / RESULTS_FOLDER / name)
+
+    def start(self, trust_imported: bool, pixel_size: PixelSize | None) -> None:
+        """Begin a run. Without `trust_imported`, other tools' labels are taken as partial."""
+        with self._starting:
+            if not self.is_running():
+                self.report = Report("running")
+                self._cancelled.clear()
+                options = (trust_imported, pixel_size)
+                self._thread = threading.Thread(target=self._attempt, args=options)
+                self._thread.start()
+
+    def cancel(self) -> None:
+        """Stop the run at its next step, and wait for that."""
+        self._cancelled.set()
+        if self._thread:
+            self._thread.join()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if threading.current_thread() is self._thread:
+            self.report.messages.append(record.getMessage())
+
+    def _attempt(self, trust_imported: bool, pixel_size: PixelSize | None) -> None:
+        watcher.set(self._progress)
+        logging.getLogger("subwindow").addHandler(self)
+        try:
+            self._run_folder(self._train(trust_imported), pixel_size)
+            self.report.state = "done"
+        except CancelledError:
+            self.report = Report()
+        except Exception as error:  # The page would otherwise wait for ever.
+            self.report.problem, self.report.state = str(error) or type(error).__name__, "failed"
+            log.error(f"Training failed: {self.report.problem}")
+        finally:
+            logging.getLogger("subwindow").removeHandler(self)
+
+    def _progress(self, stage: str, done: int, total: int | None) -> None:
+        if self._cancelled.is_set():
+            raise CancelledError
+        self.report.stages = self.report.stages | {stage: (done, total)}
+
+    def _train(self, trust_imported: bool) -> "Detector":
+        from subwindow.detector import Detector
+        from subwindow.detector.modelfile import MODEL as MODEL_FILE
+
+        pictures = self._store.pictures
+        MODEL_FILE.check_destination(self.file(MODEL))
+        dataset = read_dataset(pictures.folder, split=self._store.survey.split, unlabelled="skip")
+        if not trust_imported:
+            ours = {pictures.paths[n] for n, t in self._store.tallies().items() if not t.imported}
+            samples = [s if s.path in ours else replace(s, complete=False) for s in dataset.samples]
+            dataset = replace(dataset, samples=samples)
+        detector = Detector.train(
+            dataset, features=self._features, channels=pictures.channels, partial=False
+        )
+        detector.save(self.file(MODEL))
+        return detector
+
+    def _run_folder(self, detector: "Detector", pixel_size: PixelSize | None) -> None:
+        from subwindow.collection.counting import CountsTable
+        from subwindow.collection.objects import ObjectsTable
+        from subwindow.collection.run import write_outputs
+
+        report, pictures = self.report, self._store.pictures
+        numbers = {path: number for number, path in enumerate(pictures.paths)}
+        report.totals.update(dict.fromkeys(detector.classes, 0))
+
+        def note(result: "ImageResult") -> None:
+            report.statuses[result.status] += 1
+            if (found := result.found) is None:
+                return
+            report.totals.update(found.label.tolist())
+            if result.path in numbers and not self._store.is_complete(numbers[result.path]):
+                heapq.heappush(report.doubtful, (doubt(found), numbers[result.path], found))
+                if len(report.doubtful) > REVIEWED:
+                    heapq.heappop(report.doubtful)
+
+        tables = [
+            CountsTable(self.file(COUNTS), detector.classes),
+            ObjectsTable(self.file(OBJECTS), pixel_size),
+        ]
+        write_outputs(detector, pictures.folder, tables, fps=1, show=note)

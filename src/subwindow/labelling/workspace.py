@@ -1,0 +1,20 @@
+"""All that depends on a folder's labels, of which there may be enough to take seconds to read."""
+
+from subwindow.labelling.assistant import Assistant
+from subwindow.labelling.pictures import Pictures
+from subwindow.labelling.store import Store
+from subwindow.labelling.training import Training
+
+
+class Workspace:
+    """The store, and the two that learn from it. The assistant rests while a training runs."""
+
+    def __init__(self, pictures: Pictures, features: str | None) -> None:
+        self.store = Store(pictures)
+        self.training = Training(self.store, features)
+        self.assistant = Assistant(self.store, features, self.training.is_running)
+
+    def close(self) -> None:
+        """Stop all work in the background."""
+        self.training.cancel()
+        self.assistant.close()
