@@ -1,33 +1,31 @@
-"""Finding by example: accuracy beside OpenCV, growth to 10,000 images, and use of two cores.
+"""Finding by example: crops, logos, small objects, kinds, 10,000 images, and use of two cores.
 
-    python benchmarks/retrieval.py DATA WORK [--parts accuracy scale cores] [--model MODEL]
+    python benchmarks/retrieval.py DATA WORK [--parts PART...] [--features dinov2] [--model MODEL]
 
-DATA holds raccoon/, coco128/ and bccd/. WORK keeps the derived images between runs.
+DATA holds raccoon/, coco128/, bccd/, logos/ and suite/. WORK keeps images and indexes between runs,
+so empty it after a change to what an index holds. `scale` runs with earlier releases too.
 Times are CPU time on one core, except that `cores` goes by the clock. It needs Linux.
 """
 
 import argparse
-import io
 import os
 import subprocess
 import sys
 import time
 import tracemalloc
 from pathlib import Path
-from unittest.mock import patch
 
 import cv2
 import numpy as np
-from PIL import Image, ImageEnhance, ImageOps
-from retrieval_peers import MatchTemplate, SiftRansac, each_to_the_end
+import retrieval_sets as sets
+from PIL import Image
+from retrieval_peers import MatchTemplate, SiftRansac
 from threadpoolctl import threadpool_limits
 
 import subwindow as sw
 from subwindow.boxes import iou
-from subwindow.images import find_images, read_image
-from subwindow.retrieval.ranking import best_first
+from subwindow.images import find_images
 
-MIN_TEXTURE = 20  # the standard deviation of a crop's grey levels
 # The peak that getrusage reports would include this process, from which the child is forked.
 MEASURED = """
 import pathlib, sys, time
@@ -38,31 +36,22 @@ print(time.process_time(), int(status.split("VmHWM:")[1].split()[0]) / 1000)
 """
 
 
-def photographs(data):
-    """All raccoon and COCO photographs and every other blood smear, less exact copies."""
-    paths = [*find_images([data / "raccoon", data / "coco128"])]
-    paths += [*find_images(data / "bccd")][::2]
-    return [*{path.read_bytes(): path.resolve() for path in paths}.values()]
+def indexed(options, name, paths):
+    file = options.work / f"{name}-{options.features}.index"
+    if file.exists():
+        return sw.Index.open(file)
+    return sw.Index.build(paths, file, features=options.features)
 
 
-def make_queries(paths, count, seed):
-    """Textured crops, rescaled by 0.5 to 2, brightened and recompressed, with their sources."""
-    rng, queries = np.random.default_rng(seed), []
-    while len(queries) < count:
-        path = paths[rng.integers(len(paths))]
-        image = Image.fromarray(read_image(path))
-        size = np.rint(np.multiply(image.size, rng.uniform(1 / 6, 1 / 2))).astype(int)
-        corner = rng.integers(image.size - size + 1)
-        box = (*corner, *(corner + size))
-        crop = image.crop(box)
-        if np.std(crop.convert("L")) >= MIN_TEXTURE:
-            crop = crop.resize([round(side) for side in size * 2 ** rng.uniform(-1, 1)])
-            saved = io.BytesIO()
-            ImageEnhance.Brightness(crop).enhance(rng.uniform(1.1, 1.3)).save(
-                saved, "JPEG", quality=70
-            )
-            queries.append((np.asarray(Image.open(saved)), path, box))
-    return queries
+def ranking(index, query, **options):
+    try:
+        return index.find(query, **options)
+    except ValueError:  # a query without features is a miss
+        return []
+
+
+def verified(index, query):
+    return [hit for hit in ranking(index, query) if not hit.doubtful]
 
 
 def trial(method, queries):
@@ -77,61 +66,97 @@ def trial(method, queries):
     return np.array(right), np.array(seconds)
 
 
-def first_hit(index, rerank=True, ranking=best_first):
-    def method(query):
-        try:
-            with patch("subwindow.retrieval.query.best_first", ranking):
-                hits = index.find(query, rerank=rerank)
-        except ValueError:  # a query without features is a miss
-            return None
-        return hits and (hits[0].path, hits[0].box)
-
-    return method
+def first_hit(index, find=ranking, **options):
+    return lambda query: next(((hit.path, hit.box) for hit in find(index, query, **options)), None)
 
 
-def accuracy(options, paths, queries):
-    file = options.work / "photographs.index"
-    file.unlink(missing_ok=True)
-    index = sw.Index.build(paths, file)
+def chance_hits(name, index, queries):
+    """Report how many queries for absent things have a verified hit."""
+    row(
+        f"absent: {name}",
+        f"{sum(bool(verified(index, each)) for each in queries)} of {len(queries)}",
+    )
+
+
+def crops(options):
+    paths = sets.photographs(options.data)
+    index, queries = indexed(options, "photographs", paths), crops_of(paths, options)
     print(f"\n{len(paths)} photographs\n| method | queries | first and IoU 0.5 | ms a query |")
-    few = queries[: options.peer_queries]
-    for name, method, asked in [
+    methods = [
         ("subwindow", first_hit(index), queries),
         ("subwindow, no reranking", first_hit(index, rerank=False), queries),
-        ("subwindow", first_hit(index), few),
-        ("SIFT and RANSAC", SiftRansac(paths), few),
-        ("matchTemplate", MatchTemplate(paths), few),
-    ]:
+    ]
+    if few := queries[: options.peer_queries]:
+        methods += [
+            ("subwindow", first_hit(index), few),
+            ("SIFT and RANSAC", SiftRansac(paths), few),
+            ("matchTemplate", MatchTemplate(paths), few),
+        ]
+    for name, method, asked in methods:
         right, seconds = trial(method, asked)
         row(name, len(asked), f"{right.mean():.1%}", f"{1000 * seconds.mean():.0f}")
+    others = sets.crops(sets.logos(options.data)[0], options.queries // 2, options.seed)
+    chance_hits("crops of other photographs", index, [query for query, _, _ in others])
 
 
-def derive(paths, folder, count):
-    """Cropped, tilted and stretched mirror images, which hold no query but have as much texture."""
-    folder.mkdir(exist_ok=True)
-    derived = [folder / f"{number:05}.jpg" for number in range(count)]
-    for number, target in enumerate(derived):
-        if not target.exists():
-            rng = np.random.default_rng(number)
-            image = ImageOps.mirror(Image.fromarray(read_image(paths[number % len(paths)])))
-            image.thumbnail((640, 640))
-            margins = rng.uniform(0, 0.2, 4) * (image.size * 2)
-            part = (*margins[:2], *(image.size - margins[2:]))
-            tilted = image.rotate(rng.uniform(-10, 10), Image.Resampling.BILINEAR)
-            tilted.resize(image.size, box=part).save(target, quality=85)
-    return derived
+def crops_of(paths, options):
+    return sets.crops(paths, options.queries, options.seed)
 
 
-def share_searched(index, queries):
-    searched = set()
+def things(options, name, archive, queries):
+    """Report on the first ten of each ranking, and return the index."""
+    index = indexed(options, name, archive)
+    rankings = [(thing, ranking(index, thing.picture)) for thing in queries]
+    marks = [(sets.is_right(hit, thing), hit.doubtful) for thing, hits in rankings for hit in hits]
+    right, doubtful = np.transpose(marks)
+    print(f"\n{name}: {len(queries)} queries, {len(archive)} images, {options.features}")
+    row("right of the first ten", f"{right.sum() / 10 / len(queries):.1%}")
+    row("verified, and right of those", (~doubtful).sum(), (right & ~doubtful).sum())
+    row("right, but doubtful", (right & doubtful).sum())
+    return index, rankings
 
-    def counting(candidates):
-        begin, query = candidates.search, object()
-        candidates.search = lambda candidate: searched.add((query, candidate)) or begin(candidate)
-        return best_first(candidates)
 
-    trial(first_hit(index, ranking=counting), queries)
-    return len(searched) / (len(queries) + 1) / len(index)
+def logos(options):
+    archive, queries = sets.logos(options.data)
+    index, rankings = things(options, "logos", archive, queries)
+    row("index, kB a megapixel", f"{kilobytes(index) / megapixels(archive):.0f}")
+    wrong = sum(
+        any(not hit.doubtful and hit.path not in thing.truth for hit in hits)
+        for thing, hits in rankings
+    )
+    row("queries with a verified hit in another brand's picture", wrong)
+    brands = sorted({thing.name for thing in queries})
+    for half in brands[::2], brands[1::2]:
+        absent = [thing for thing in queries if thing.name in half]
+        others = set(archive).difference(*(thing.truth for thing in absent))
+        without = indexed(options, f"logos-without-{half[0]}", sorted(others))
+        chance_hits("logos, among the other half's", without, [each.picture for each in absent])
+
+
+def kinds(options):
+    things(options, "kinds", *sets.kinds(options.data))
+
+
+def small(options):
+    rng, folder = np.random.default_rng(options.seed), options.work / "mosaics"
+    grounds = [*find_images([options.data / "suite" / name for name in ("aquarium", "potholes")])]
+    sources = rng.permutation([*find_images(options.data / "coco128")])
+    queries = sets.small_objects(grounds, sources[:100], folder, options.seed)
+    index = indexed(options, "mosaics", folder)
+    right, _ = trial(first_hit(index, verified), queries)
+    print(f"\n{len(queries)} objects of {sets.SMALL} pixels in {len(index)} pictures")
+    row("first, verified and IoU 0.5", f"{right.mean():.0%}")
+    row("index, kB a megapixel", f"{kilobytes(index) / megapixels(index.paths):.0f}")
+    others = sets.crops(sets.logos(options.data)[0], len(queries), options.seed)
+    chance_hits("crops of other photographs", index, [query for query, _, _ in others])
+
+
+def kilobytes(index):
+    return index.store.path.stat().st_size / 1e3
+
+
+def megapixels(paths):
+    return sum(np.prod(Image.open(path).size) for path in paths) / 1e6
 
 
 def command(*arguments, cores=1):
@@ -142,51 +167,34 @@ def command(*arguments, cores=1):
     return time.perf_counter() - start, *map(float, output.split()[-2:])
 
 
-def scale(options, paths, queries):
-    """One index grows through the sizes, as a user's would."""
-    file, example, few = options.work / "growing.index", options.work / "query.png", queries[:20]
-    file.unlink(missing_ok=True)
+def scale(options):
+    paths = sets.photographs(options.data)
+    derived = sets.derive(paths, options.work / "derived", options.images - len(paths))
+    indexed(options, "large", paths)  # The photographs alone give the words.
+    file, example = options.work / f"large-{options.features}.index", options.work / "query.png"
+    with sets.repeats_as_new_images():
+        index = sw.Index.build(derived, file)
+    queries = crops_of(paths, options)
+    right, seconds = trial(first_hit(index), queries)
+    tracemalloc.start()
+    trial(first_hit(index), queries[:20])
+    heap = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
     Image.fromarray(queries[0][0]).save(example)
-    columns, before = [], 0
-    for count in options.sizes:
-        images = paths + derive(paths, options.work / "derived", count - len(paths))
-        _, indexing, indexing_peak = command("index", *images, "-o", file)
-        index = sw.Index.open(file)
-        right, seconds = trial(first_hit(index), queries)
-        _, exhaustive = trial(first_hit(index, ranking=each_to_the_end), few)
-        tracemalloc.start()
-        searched = share_searched(index, few)
-        heap = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        _, finding, finding_peak = command("find", file, example)
-        columns.append(
-            {
-                "images": len(index),
-                "index, kB an image": f"{file.stat().st_size / len(index) / 1e3:.1f}",
-                "indexing, ms an image": f"{1000 * indexing / (count - before):.0f}",
-                "indexing, peak MB": f"{indexing_peak:.0f}",
-                "first and IoU 0.5": f"{right.mean():.1%}",
-                "warm query, mean ms": f"{1000 * seconds.mean():.0f}",
-                "warm query, slowest ms": f"{1000 * seconds.max():.0f}",
-                "warm query, MB allocated": f"{heap / 1e6:.0f}",
-                "images searched": f"{searched:.1%}",
-                "each image to the end, ms": f"{1000 * exhaustive.mean():.0f}",
-                "ratio, same queries": f"{exhaustive.mean() / seconds[: len(few)].mean():.0f}×",
-                "`subwindow find`, s": f"{finding:.1f}",
-                "`subwindow find`, peak MB": f"{finding_peak:.0f}",
-            }
-        )
-        before = count
-    print()
-    for name in columns[0]:
-        row(name, *(column[name] for column in columns))
+    print(f"\n{len(index)} images")
+    row("index, kB an image", f"{kilobytes(index) / len(index):.1f}")
+    row("first and IoU 0.5", f"{right.mean():.1%}")
+    row("warm query, mean and slowest ms", *np.rint([1000 * seconds.mean(), 1000 * seconds.max()]))
+    row("warm query, MB allocated", f"{heap / 1e6:.0f}")
+    row("`subwindow find`, s", f"{command('find', file, example)[1]:.1f}")
 
 
-def cores(options, paths, queries):
+def cores(options):
+    paths = sets.photographs(options.data)
     output = options.work / "cores.out"
     jobs = [(["index", "-o", output], paths)]
     if options.model:
-        many = paths + derive(paths, options.work / "derived", 3000 - len(paths))
+        many = paths + sets.derive(paths, options.work / "derived", 3000 - len(paths))
         jobs.append((["detect", options.model, "--counts", output], many))
         command("detect", options.model, paths[0])  # so that compiling is not timed
     print("\n| command | images | one core, s | two cores, s | ratio |")
@@ -204,24 +212,23 @@ def row(*cells):
 
 
 def main():
-    parts = {part.__name__: part for part in (accuracy, scale, cores)}
+    parts = {part.__name__: part for part in (crops, logos, small, kinds, scale, cores)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--features", default="keypoints")
     parser.add_argument("--model", type=Path, help="a detector, to time `subwindow detect` with")
     parser.add_argument("--queries", type=int, default=500)
     parser.add_argument("--peer-queries", type=int, default=100)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 3000, 10_000])
+    parser.add_argument("--images", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=2024)
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
-    paths = photographs(options.data)
-    queries = make_queries(paths, options.queries, options.seed)
     cv2.setNumThreads(1)
     with threadpool_limits(1):
         for name in options.parts:
-            parts[name](options, paths, queries)
+            parts[name](options)
 
 
 if __name__ == "__main__":

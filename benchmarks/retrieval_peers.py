@@ -4,19 +4,10 @@ import cv2
 import numpy as np
 
 from subwindow.images import read_image
-from subwindow.search.budget import Budget
 
 
 def grey(image):
     return cv2.cvtColor(read_image(image), cv2.COLOR_RGB2GRAY)
-
-
-def each_to_the_end(candidates):
-    """The order of `best_first`, from a whole search of every image."""
-    searches = [candidates.search(candidate) for candidate in range(len(candidates))]
-    for search in searches:
-        Budget().spend(search)
-    return sorted(enumerate(searches), key=lambda pair: -pair[1].score)
 
 
 class SiftRansac:

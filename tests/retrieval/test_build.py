@@ -192,3 +192,12 @@ def test_a_users_extractor_has_to_be_passed_again(tmp_path):
     with pytest.raises(ValueError, match="extractor 'patches'"):
         Index.open(tmp_path / "i")
     assert Index.open(tmp_path / "i", features=Patches()).find(texture(1))[0].path.name == "01.png"
+
+
+def test_the_detail_is_remembered_and_checked(tmp_path):
+    write_textures(tmp_path, [0])
+    Index.build(tmp_path, tmp_path / "i", detail=2)
+    for again in None, 2:
+        assert Index.build(tmp_path, tmp_path / "i", detail=again).features == Keypoints(detail=2)
+    with pytest.raises(ValueError, match="another detail than 1; make a new index"):
+        Index.build(tmp_path, tmp_path / "i", detail=1)

@@ -24,6 +24,7 @@ def index(tmp_path):
         lambda path: shutil.rmtree(path.parent),
         lambda path: Image.fromarray(texture(70)).save(path),
         lambda path: Image.fromarray(texture(0)).reduce(2).save(path),
+        lambda path: path.write_bytes(path.read_bytes()[:-1] + b"?"),
         lambda path: path.write_bytes(bytes(path.stat().st_size)),
     ],
 )

@@ -1,12 +1,8 @@
-import gzip
-from pathlib import Path
-
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
 from subwindow import Index
-from subwindow.boxes import iou
 from tests.photographs import texture, write_textures
 
 
@@ -21,13 +17,6 @@ def opened(tmp_path, content):
     return Index.open(tmp_path / "copy")
 
 
-def test_an_index_of_format_1_still_answers(tmp_path):
-    content = gzip.decompress(Path(__file__).with_name("format-1.index.gz").read_bytes())
-    hit = opened(tmp_path, content).find(texture(1), (40, 20, 140, 100))[0]
-    assert hit.path == Path("/photos/01.png")
-    assert iou(hit.box, (40, 20, 140, 100)).item() > 0.9
-
-
 def test_the_file_is_safetensors_and_is_mapped(textures_index):
     postings = textures_index.store.postings
     assert load_file(textures_index.store.path)["postings"].tobytes() == postings.tobytes()
@@ -36,8 +25,8 @@ def test_the_file_is_safetensors_and_is_mapped(textures_index):
 
 
 def test_a_newer_index_asks_for_an_upgrade(tmp_path, content):
-    with pytest.raises(ValueError, match=r"index format 2.*upgrade subwindow"):
-        opened(tmp_path, content.replace(b'"version":"1"', b'"version":"2"'))
+    with pytest.raises(ValueError, match=r"index format 3.*upgrade subwindow"):
+        opened(tmp_path, content.replace(b'"version":"2"', b'"version":"3"'))
 
 
 @pytest.mark.parametrize("length", [0, 20, 600, 5000, -1])
@@ -50,7 +39,7 @@ def test_a_changed_byte_is_noticed_or_changes_nothing(tmp_path, textures_index, 
     query = texture(0)[:40, :40]
     expected = textures_index.find(query)
     rng = np.random.default_rng(0)
-    for place in [*rng.integers(1200, size=150), *rng.integers(len(content), size=50)]:
+    for place in [*rng.integers(1500, size=150), *rng.integers(len(content), size=50)]:
         changed = content.copy()
         changed[place] ^= 1 << int(rng.integers(8))
         try:

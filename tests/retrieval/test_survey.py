@@ -95,7 +95,8 @@ def test_a_passing_read_error_drops_nothing(tmp_path, monkeypatch, more):
     monkeypatch.chdir(tmp_path)
     (first,) = write_textures(tmp_path, [0])
     Index.build(".", "i")
-    os.utime(first, (1, 1))
+    content = first.read_bytes()
+    first.write_bytes(content + b" ")
     new, load_image = write_textures(tmp_path, range(1, 1 + more)), describing.load_image
 
     def flaky(path, **options):
@@ -107,6 +108,7 @@ def test_a_passing_read_error_drops_nothing(tmp_path, monkeypatch, more):
         failing.setattr(describing, "load_image", flaky)
         index = Index.build(".", "i")
     assert (index.paths, index.skipped) == ([first, *new], [first])
+    first.write_bytes(content)
     assert_all_found([first, *new])
 
 

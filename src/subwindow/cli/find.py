@@ -15,21 +15,23 @@ log = logging.getLogger(__name__)
 
 def find(
     index: Path,
-    query: Path,
+    queries: list[Path],
     /,
     *,
-    box: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    box: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, negative=())] = None,
     k: Annotated[int, Parameter(name="-k")] = 10,
+    ranking: Flag = False,
     channels: str | None = None,
     json: Flag = False,
     sheet: Path | None = None,
 ) -> None:
-    """Find the images that contain an example, best first, each with its box.
+    """Find the images that contain an example, best first, with a box for every copy.
 
-    The score counts the features that agree on the box, by how closely they match.
+    Only verified matches are shown, which score at least 0.6.
 
     ```
     subwindow find archive.index logo.png
+    subwindow find archive.index logo.png old-logo.png --ranking
     subwindow find archive.index photo.jpg --box 120,80,310,240 -k 20 --sheet found.jpg
     ```
 
@@ -37,14 +39,16 @@ def find(
     ----------
     index
         A file made by `subwindow index`.
-    query
-        A picture of the thing to find.
+    queries
+        One or more pictures of the thing to find.
     box
-        X0,Y0,X1,Y1: the part of the picture to look for, in pixels.
+        X0,Y0,X1,Y1: the part of the picture to look for, in pixels. Repeat it for each picture.
     k
         The most images to list.
+    ranking
+        Fill the list with the best of the doubtful matches, which may be chance resemblances.
     channels
-        The channels of the picture to look at, as for `subwindow index`; by default the index's.
+        The channels of the pictures to look at, as for `subwindow index`; by default the index's.
     json
         Print a line of JSON for each image, not a table.
     sheet
@@ -55,17 +59,22 @@ def find(
     from subwindow.retrieval.index import Index
 
     opened = Index.open(index)
-    hits = opened.find(query, None if box is None else _corners(box), k, channels=channels)
+    ranked = opened.find(queries, [*map(_corners, box)] if box else None, k, channels=channels)
+    hits = [hit for hit in ranked if ranking or not hit.doubtful]
     if sheet:
-        refuse_overwrite(sheet, [index, query, *opened.paths])
+        refuse_overwrite(sheet, [index, *queries, *opened.paths])
         save_picture(contact_sheet(hits), sheet)
     printer = BoxPrinter(json)
     for hit in hits:
-        printer.print(hit.path, hit.box, hit.score, doubtful=hit.doubtful)
-    if not hits:
-        log.info("no image shares a feature with %s", query)
-    elif doubtful := sum(hit.doubtful for hit in hits):
+        printer.print(hit.path, hit.boxes, hit.scores, doubtful=hit.doubtful)
+    doubtful = sum(hit.doubtful for hit in ranked)
+    if doubtful == len(ranked):
+        hint = "; --ranking lists the nearest" if len(hits) < len(ranked) else ""
+        log.info("no match: none of the %d images is verified to hold it%s", len(opened), hint)
+    elif ranking and doubtful:
         log.info("%d of these %d score no more than chance resemblances do", doubtful, len(hits))
+    elif not doubtful and len(hits) == k:
+        log.info("there may be more than these %d; raise -k", k)
 
 
 def _corners(text: str) -> list[float]:

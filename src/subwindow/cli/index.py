@@ -14,6 +14,7 @@ def index(
     *,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     features: Literal["keypoints", "sift", "dinov2"] | None = None,
+    detail: float | None = None,
     channels: str | None = None,
     scheduler: str | None = None,
 ) -> int:
@@ -36,7 +37,10 @@ def index(
         The index to make or update.
     features
         By default those that the index has, and for a new one SIFT at keypoints (`keypoints`, or
-        `sift`), which is the better at finding a particular thing.
+        `sift`), which finds a particular thing. `dinov2` ranks things of the same kind.
+    detail
+        From 0 to 4, and 1 by default. The index's size and the time to make it are in proportion.
+        At 1 an object needs about 100 pixels a side, at 0.25 twice that, and at 4 half.
     channels
         Up to three channels, counted from 1, or max, mean or min to flatten a z-stack, or both, as
         in max,1,3. The index remembers them.
@@ -46,5 +50,7 @@ def index(
     from subwindow.retrieval.index import Index
 
     with connect(scheduler) as executor:
-        built = Index.build(paths, output, features=features, channels=channels, executor=executor)
+        built = Index.build(
+            paths, output, features=features, detail=detail, channels=channels, executor=executor
+        )
     return 1 if built.skipped else 0

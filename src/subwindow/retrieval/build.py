@@ -13,6 +13,9 @@ from subwindow._util.journal import Journal
 from subwindow.images.folders import ImageFiles
 from subwindow.retrieval.describing import Describer
 from subwindow.retrieval.encoding import Encoding, is_outgrown
+from subwindow.retrieval.freshness import is_unchanged
+from subwindow.retrieval.places import Places
+from subwindow.retrieval.postings import images_of, renumbered
 from subwindow.retrieval.store import MAX_IMAGES, Entry, Run, Store, write_store
 from subwindow.retrieval.survey import survey
 
@@ -28,7 +31,8 @@ def update_index(
     journal: Journal,
 ) -> list[Path]:
     """Index the images `found`, and the `old` ones but for the deleted. Returns the unreadable."""
-    known = {old.image_path(image): old.entry(image) for image in range(len(old))} if old else {}
+    was = {path: image for image, path in enumerate(Places(old).all())} if old else {}
+    known = {path: old.entry(image) for path, image in was.items()} if old else {}
     stamps, away = survey(found, known)
     if (count := len(stamps) + len(away)) > MAX_IMAGES:
         raise ValueError(f"{count:,} images are over the limit of {MAX_IMAGES:,} an index")
@@ -42,35 +46,53 @@ def update_index(
             old, held = None, {}
     if old is not None:
         encoding.use_words(old.codebook, old.settings)
-    pending = [path for path in stamps if path not in held or stamps[path] != held[path].stamp]
+    pending = []
+    for path, stamp in stamps.items():
+        if path in held and is_unchanged(path, stamp, held[path], describer):
+            held[path] = held[path]._replace(stamp=stamp)
+        else:
+            pending.append(path)
     fresh = encoding.encode(pending)
     entries = held | fresh
     if not entries:
         raise ValueError(f"none of the images can be read, so {output} is not written")
-    if old is None or entries != known:
-        runs = partial(_runs, entries, fresh, old, encoding)
-        write_store(output, encoding.settings, encoding.codebook, entries, runs)
-    _report(output, entries, known, away)
+    if old is None or entries != known or Places(old).has_moved:
+        kept = {path: was[path] for path in held if path not in fresh}
+        runs = partial(_runs, entries, kept, old, encoding)
+        thumbnails = (
+            old.thumbnail(kept[path])
+            if old and path in kept
+            else encoding.thumbnail_of(path, entry.stamp)
+            for path, entry in entries.items()
+        )
+        write_store(output, encoding.settings, encoding.codebook, entries, runs, thumbnails)
+    _report(output, entries, known, fresh, away)
     return [*found.unreadable, *(path for path in pending if path not in fresh)]
 
 
 def _runs(
-    entries: dict[Path, Entry], fresh: dict[Path, Entry], old: Store | None, encoding: Encoding
+    entries: dict[Path, Entry], kept: dict[Path, int], old: Store | None, encoding: Encoding
 ) -> Iterator[Run]:
-    """The postings of the kept images and then of the fresh ones, numbered as in `entries`."""
+    """The postings of the images `kept` from `old`, then of the rest, numbered as in `entries`."""
     numbers = {path: number for number, path in enumerate(entries)}
-    if old is not None and len(fresh) < len(entries):
-        old_paths = map(old.image_path, range(len(old)))
-        renumbered = np.array([-1 if p in fresh else numbers.get(p, -1) for p in old_paths])
+    if old and kept:
+        successors = np.full(len(old), -1)
+        successors[[*kept.values()]] = [numbers[path] for path in kept]
         for words, postings in old.runs():
-            postings["image"] = images = renumbered[postings["image"]]
-            yield words[images >= 0], postings[images >= 0]
-    for path, entry in fresh.items():
-        yield encoding.run_of(path, entry.stamp, numbers[path])
+            images = successors[images_of(postings)]
+            stays = images >= 0
+            yield words[stays], renumbered(postings[stays], images[stays])
+    for path, entry in entries.items():
+        if path not in kept:
+            yield encoding.run_of(path, entry.stamp, numbers[path])
 
 
 def _report(
-    output: PathLike, entries: dict[Path, Entry], known: dict[Path, Entry], away: set[Path]
+    output: PathLike,
+    entries: dict[Path, Entry],
+    known: dict[Path, Entry],
+    fresh: dict[Path, Entry],
+    away: set[Path],
 ) -> None:
     if away:
         log.warning(
@@ -81,6 +103,6 @@ def _report(
         output,
         len(entries),
         len(entries.keys() - known.keys()),
-        sum(entry != known.get(path, entry) for path, entry in entries.items()),
+        sum(entry.stamp != known.get(path, entry).stamp for path, entry in fresh.items()),
         len(known.keys() - entries.keys()),
     )

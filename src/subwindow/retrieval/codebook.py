@@ -14,6 +14,8 @@ WORDS = HALF_WORDS**2
 SAMPLES_PER_CENTRE = 16
 WHITENING = 0.15  # Full whitening, at 0.5, would amplify the axes that hold only noise.
 VARIANCE_FLOOR = 1e-3
+# A normal vector's squared length, times this, is the square of its elements' mean magnitude.
+MEAN_SHARE = 2 / np.pi / BITS
 
 
 class Codebook(NamedTuple):
@@ -46,26 +48,39 @@ class Codebook(NamedTuple):
         return cls(pca.mean, projection, np.stack(centres), rotation.astype(np.float32))
 
     def encode(
-        self, descriptors: NDArray[np.float32], count: int = 1
+        self, descriptors: NDArray[np.float32]
     ) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
-        """The `count` nearest words of each descriptor, and its signature within each of them."""
-        points = (descriptors - self.mean) @ self.projection
-        first, second = self._nearest_pairs(points, count)
-        offsets = self.centres @ self.rotation.reshape(2, BITS // 2, BITS)
-        signs = (points @ self.rotation)[:, None] > offsets[0, first] + offsets[1, second]
-        return first * HALF_WORDS + second, np.packbits(signs, axis=-1).view("<u8")[..., 0]
+        """The word and the signature of each descriptor."""
+        rotated, distances = self.project(descriptors)
+        first, second = distances.argmin(axis=2)
+        offsets = self.offsets
+        signs = rotated > offsets[0, first] + offsets[1, second]
+        return first * HALF_WORDS + second, np.packbits(signs, axis=1).view("<u8")[:, 0]
 
-    def _nearest_pairs(
-        self, points: NDArray[np.float32], count: int
-    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def project(
+        self, descriptors: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The (N, 64) rotated projections, and each half's squared distances to its centres."""
+        points = (descriptors - self.mean) @ self.projection
         halves = np.stack(np.hsplit(points, 2))
-        distances = np.square(self.centres).sum(axis=2)[:, None] / 2 - halves @ self.centres.mT
-        if count == 1:
-            return distances[0].argmin(1, keepdims=True), distances[1].argmin(1, keepdims=True)
-        each = min(count, self.centres.shape[1])
-        near = np.argsort(distances)[..., :each]
-        first, second = np.take_along_axis(distances, near, axis=2)
-        sums = (first[:, :, None] + second[:, None]).reshape(len(points), each**2)
-        best = np.argsort(sums)[:, :count]
-        rows = np.arange(len(points))[:, None]
-        return near[0, rows, best // each], near[1, rows, best % each]
+        distances = halves @ (-2 * self.centres.mT)
+        distances += np.vecdot(self.centres, self.centres)[:, None]
+        distances += np.vecdot(halves, halves)[..., None]
+        return points @ self.rotation, distances
+
+    def decode(
+        self, words: NDArray[np.int64], signatures: NDArray[np.uint64], remainder: float
+    ) -> NDArray[np.float32]:
+        """Descriptors with these words and signatures, given a usual remainder's squared length."""
+        signs = np.unpackbits(signatures[:, None].copy().view(np.uint8), axis=1) * 2.0 - 1
+        offsets = self.offsets
+        rotated = offsets[0, words // HALF_WORDS] + offsets[1, words % HALF_WORDS]
+        rotated += signs * (remainder * MEAN_SHARE) ** 0.5
+        lengths = np.square(self.projection).sum(axis=0)  # Its columns are orthogonal.
+        inverse = self.rotation.T @ (self.projection / lengths.clip(1e-12)).T
+        return np.asarray(rotated @ inverse + self.mean, np.float32)
+
+    @property
+    def offsets(self) -> NDArray[np.float32]:
+        """The rotated centres. One of each half add up to the rotated centre of their word."""
+        return self.centres @ self.rotation.reshape(2, BITS // 2, BITS)

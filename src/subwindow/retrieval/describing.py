@@ -3,19 +3,38 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, ClassVar, NamedTuple, cast
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from subwindow.features.extractor import AnyExtractor, Extractor, describe_extractor, is_dense
-from subwindow.features.keypoints import Keypoints, LocalFeatures, resize_to_area
-from subwindow.images import load_image, read_image
-from subwindow.retrieval.thumbnails import thumbnail
+from subwindow.features.keypoints import (
+    MAX_ZOOM,
+    THINNEST,
+    Keypoints,
+    LocalFeatures,
+    as_grey,
+    in_negative,
+    resize_to_area,
+)
+from subwindow.images import load_image
+from subwindow.retrieval.backdrop import read_on_backdrop
+from subwindow.retrieval.postings import POSTING
 
-PER_IMAGE = 1600  # At 16 bytes each, they take at most 26 kB of index.
-PER_QUERY = 400  # A query is a part of an image, and so needs fewer.
+BYTES_PER_PIXEL = 0.084
+LEAST_BYTES_PER_PIXEL = 0.098  # Of `Keypoints.pixels`, for which a smaller image counts.
+FEATURES_SHARE = 0.72  # The most that features take of those. The thumbnail gets what they leave.
+
+PER_VIEW = 300
 QUERY_PIXELS = 20_000
+TILTED_PIXELS = 8_000
+TILT = 1.6  # The foreshortening of a surface that is turned away by about 50 degrees.
+TILT_DIRECTIONS = (0, 90)
+
+PER_PYRAMID = 1600
+GRID_THUMBNAIL = 48**2
 IMAGE_GRIDS = (840, 420, 210, 105)  # In cells.
 QUERY_GRIDS = (200, 140, 100, 70, 50, 35, 25)
 FLAT = 2.0  # The standard deviation of grey levels under which a cell shows only noise.
@@ -35,6 +54,8 @@ class Describer(ABC):
 
     extractor: AnyExtractor
     channels: str | None
+    chance: ClassVar[float]  # The evidence that absent objects seldom reach; see `Judge`.
+    least_side: ClassVar[int | None] = None  # As for `load_image`.
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -42,19 +63,20 @@ class Describer(ABC):
         channels = {"channels": self.channels} if self.channels else {}
         return {"extractor": describe_extractor(self.extractor), **channels}
 
-    def read(self, path: Path) -> tuple[NDArray[np.uint8], tuple[int, int]]:
-        """An image with as much detail as is used, and its whole upright size."""
-        side = round(1.5 * getattr(self.extractor, "pixels", Keypoints.pixels) ** 0.5)
-        loaded = load_image(path, least_side=side)
-        return read_image(loaded, channels=self.channels), loaded.size
-
     def of_file(self, path: Path) -> Described:
         """Describe an image file, in its own upright pixels."""
-        image, size = self.read(path)
+        loaded = load_image(path, least_side=self.least_side)
+        image = read_on_backdrop(loaded, self.channels)
         points, axes, descriptors = self.of_image(image)
-        zoom = max(size) / max(image.shape[:2])
+        zoom = max(loaded.size) / max(image.shape[:2])
         features = LocalFeatures(points * zoom, axes * zoom, descriptors)
-        return Described(features, size, thumbnail(image))
+        grey = as_grey(image)
+        area = min(grey.size, self.thumbnail_area(grey.size, len(points)))
+        return Described(features, loaded.size, resize_to_area(grey, area, min_side=1)[0])
+
+    @abstractmethod
+    def thumbnail_area(self, pixels: int, features: int) -> float:
+        """For an image with so many pixels and stored features."""
 
     @abstractmethod
     def of_image(self, image: NDArray[np.uint8]) -> LocalFeatures:
@@ -64,18 +86,59 @@ class Describer(ABC):
     def of_query(self, image: NDArray[np.uint8]) -> LocalFeatures:
         """The features to look for."""
 
+    def polarities(self, features: LocalFeatures) -> list[LocalFeatures]:
+        """The features of a picture, and those of its negative if they follow from them."""
+        return [features]
+
 
 @dataclass(frozen=True)
 class AtKeypoints(Describer):
     """Describes pictures where a keypoint detector chooses to."""
 
     extractor: Keypoints
+    chance = 3.6
+
+    def thumbnail_area(self, pixels: int, features: int) -> float:
+        return self._allowance(pixels) - features * POSTING.itemsize
 
     def of_image(self, image: NDArray[np.uint8]) -> LocalFeatures:
-        return self.extractor(image, PER_IMAGE)
+        allowance = self._allowance(image.shape[0] * image.shape[1])
+        return self.extractor(image, int(allowance * FEATURES_SHARE / POSTING.itemsize))
 
     def of_query(self, image: NDArray[np.uint8]) -> LocalFeatures:
-        return replace(self.extractor, pixels=QUERY_PIXELS)(image, PER_QUERY)
+        """The example from the front and from aside, as in ASIFT."""
+        front = replace(self.extractor, pixels=QUERY_PIXELS, detail=0)(image, PER_VIEW)
+        aside = [self._tilted(image, direction) for direction in TILT_DIRECTIONS]
+        return LocalFeatures.joined([front, *aside])
+
+    def polarities(self, features: LocalFeatures) -> list[LocalFeatures]:
+        return [features, in_negative(features)]
+
+    def _allowance(self, pixels: int) -> float:
+        """The bytes of index for an image with so many pixels."""
+        least = self.extractor.pixels * LEAST_BYTES_PER_PIXEL
+        return max(pixels * self.extractor.detail * BYTES_PER_PIXEL, least)
+
+    def _tilted(self, image: NDArray[np.uint8], degrees: float) -> LocalFeatures:
+        """The features of a view that is foreshortened in that direction, placed in the image."""
+        area = min(TILTED_PIXELS * TILT, image.shape[0] * image.shape[1] * MAX_ZOOM**2)
+        small, zoom = resize_to_area(image, area, THINNEST)
+        height, width = small.shape[:2]
+        along = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
+        squeeze = np.eye(2) - (1 - 1 / TILT) * np.outer(along, along)
+        corners = squeeze @ [[0, width, 0, width], [0, 0, height, height]]
+        origin, size = corners.min(axis=1), np.ceil(np.ptp(corners, axis=1)).astype(int)
+        view = cv2.warpAffine(
+            cv2.GaussianBlur(small, (3, 3), 0.5),
+            np.column_stack([squeeze, squeeze.sum(axis=1) / 2 - 0.5 - origin]),
+            size.tolist(),
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        extractor = replace(self.extractor, pixels=size.prod(), detail=0)
+        points, axes, descriptors = extractor(np.asarray(view, np.uint8), PER_VIEW)
+        right, down = np.array([1, 1j]) / zoom @ np.linalg.inv(squeeze)
+        points = (points.real + origin[0]) * right + (points.imag + origin[1]) * down
+        return LocalFeatures(points, axes.real * right + axes.imag * down, descriptors)
 
 
 @dataclass(frozen=True)
@@ -83,6 +146,11 @@ class OnGrids(Describer):
     """Describes pictures on a pyramid of grids, as one grid is not invariant to scale."""
 
     extractor: Extractor
+    chance = 5.0
+    least_side = 600
+
+    def thumbnail_area(self, pixels: int, features: int) -> float:
+        return GRID_THUMBNAIL
 
     def of_image(self, image: NDArray[np.uint8]) -> LocalFeatures:
         return self._pyramid(image, IMAGE_GRIDS)
@@ -91,8 +159,9 @@ class OnGrids(Describer):
         return self._pyramid(image, QUERY_GRIDS)
 
     def _pyramid(self, image: NDArray[np.uint8], grids: tuple[int, ...]) -> LocalFeatures:
-        columns = zip(*(self._level(image, cells) for cells in grids), strict=True)
-        return LocalFeatures(*(np.concatenate(column)[-PER_IMAGE:] for column in columns))
+        points, axes, descriptors = LocalFeatures.joined(self._level(image, each) for each in grids)
+        kept = slice(-PER_PYRAMID, None)
+        return LocalFeatures(points[kept], axes[kept], descriptors[kept])
 
     def _level(self, image: NDArray[np.uint8], cells: int) -> LocalFeatures:
         stride = self.extractor.stride

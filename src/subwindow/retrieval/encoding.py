@@ -2,6 +2,7 @@
 
 import json
 import logging
+import zlib
 from concurrent.futures import Executor
 from functools import partial
 from itertools import islice
@@ -9,20 +10,24 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
+from subwindow._util.container import Arrays
 from subwindow._util.journal import Journal, Stamp, stamp_of
 from subwindow._util.parallel import map_files, ordered_map
 from subwindow._util.progress import track
 from subwindow.retrieval.codebook import Codebook
 from subwindow.retrieval.describing import Described, Describer
-from subwindow.retrieval.postings import POSTING, as_pairs, pack
-from subwindow.retrieval.store import Entry, Run, Store
+from subwindow.retrieval.freshness import file_crc
+from subwindow.retrieval.postings import POSTING, as_pairs, pack, renumbered
+from subwindow.retrieval.store import INDEX, Entry, Run, Store
 
 SAMPLE_IMAGES = 48
 SAMPLE_PER_IMAGE = 500
 FEW_IMAGES = 16  # Words learned from fewer are learned again once the collection is...
 OUTGROWN = 8  # ...this many times larger, when redoing the first few costs next to nothing.
+SETTINGS = f"settings {INDEX.version}"  # So that no journal of another format is resumed.
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +47,7 @@ class Encoding:
         """Encode with these words, and keep what an interrupted run encoded with the same."""
         self.codebook, self.settings = codebook, settings
         text = np.frombuffer(json.dumps(settings).encode(), np.uint8)
-        self._journal.start(save({**codebook._asdict(), "settings": text}))
+        self._journal.start(save({**codebook._asdict(), SETTINGS: text}))
 
     def learn_words(self, paths: list[Path]) -> None:
         """Learn the words from a sample of the images, which then count as done."""
@@ -51,13 +56,15 @@ class Encoding:
         rng = np.random.default_rng(0)
         sample = self._sample([paths[i] for i in rng.permutation(len(paths))])
         each = SAMPLE_PER_IMAGE * SAMPLE_IMAGES // max(len(sample), 1)
-        parts = [rng.permutation(found.features.descriptors)[:each] for _, found in sample.values()]
+        parts = [
+            rng.permutation(found.features.descriptors)[:each] for *_, found in sample.values()
+        ]
         if not parts:  # A blank picture has no descriptors either, but it tells their length.
-            parts = [self._describer.of_query(np.zeros((1, 1, 3), np.uint8)).descriptors]
+            parts = [self._describer.of_image(np.zeros((1, 1, 3), np.uint8)).descriptors]
         settings = {**self._describer.settings, "learned_from": len(sample)}
         self.use_words(Codebook.fit(np.concatenate(parts)), settings)
-        for path, (stamp, described) in sample.items():
-            self._journal.put(path, stamp, _encode(self.codebook, described))
+        for path, (stamp, crc, described) in sample.items():
+            self._journal.put(path, stamp, _encode(self.codebook, crc, described))
 
     def encode(self, paths: list[Path]) -> dict[Path, Entry]:
         """The entries of those images that can be read. The others are named in the log."""
@@ -75,29 +82,33 @@ class Encoding:
 
     def run_of(self, path: Path, stamp: Stamp, image: int) -> Run:
         """The words and postings of an encoded image, which has that number in the index."""
+        arrays = self._record(path, stamp)
+        return arrays["words"], renumbered(arrays["postings"].reshape(-1).view(POSTING), image)
+
+    def thumbnail_of(self, path: Path, stamp: Stamp) -> NDArray[np.uint8]:
+        """The thumbnail of an encoded image."""
+        return self._record(path, stamp)["thumbnail"]
+
+    def _record(self, path: Path, stamp: Stamp) -> Arrays:
         if (result := self._journal.get(path, stamp)) is None:
             raise OSError(f"the record of {path} was damaged on disk; run this again")
-        arrays = load(result)
-        postings = arrays["postings"].reshape(-1).view(POSTING).copy()
-        postings["image"] = image
-        return arrays["words"], postings
+        return load(result)
 
     def _resume(self) -> bool:
         """Use the words that an interrupted run learned, if it saw the images in the same way."""
-        if (basis := self._journal.basis) is None:
+        if (basis := self._journal.basis) is None or SETTINGS not in (arrays := load(basis)):
             return False
-        arrays = load(basis)
-        settings = json.loads(arrays.pop("settings").tobytes())
+        settings = json.loads(arrays.pop(SETTINGS).tobytes())
         ours = {**self._describer.settings, "learned_from": settings["learned_from"]}
         if json.dumps(settings) != json.dumps(ours) or settings["learned_from"] < FEW_IMAGES:
             return False
         self.use_words(Codebook(**arrays), settings)
         return True
 
-    def _sample(self, paths: list[Path]) -> dict[Path, tuple[Stamp, Described]]:
+    def _sample(self, paths: list[Path]) -> dict[Path, tuple[Stamp, int, Described]]:
         """The first images that have any features."""
         left = iter(paths)
-        sample: dict[Path, tuple[Stamp, Described]] = {}
+        sample: dict[Path, tuple[Stamp, int, Described]] = {}
         while stamps := {
             path: stamp_of(path) for path in islice(left, SAMPLE_IMAGES - len(sample))
         }:
@@ -107,32 +118,32 @@ class Encoding:
             results = track(jobs, "Learning visual words", len(stamps))
             for found, (path, stamp) in zip(results, stamps.items(), strict=True):
                 if found:
-                    sample[path] = stamp, found
+                    sample[path] = stamp, *found
         return sample
 
 
-def _describe_if_useful(describer: Describer, path: Path) -> Described | None:
+def _describe_if_useful(describer: Describer, path: Path) -> tuple[int, Described] | None:
     try:
-        described = describer.of_file(path)
+        crc, described = file_crc(path), describer.of_file(path)
     except ValueError:
         return None  # It is named when its turn comes to be indexed.
-    return described if len(described.features.points) else None
+    return (crc, described) if len(described.features.points) else None
 
 
 def _encode_file(describer: Describer, codebook: Codebook, path: Path) -> bytes:
-    return _encode(codebook, describer.of_file(path))
+    return _encode(codebook, file_crc(path), describer.of_file(path))
 
 
-def _encode(codebook: Codebook, described: Described) -> bytes:
+def _encode(codebook: Codebook, crc: int, described: Described) -> bytes:
     features, size, thumbnail = described
-    nearest, signatures = codebook.encode(features.descriptors)
-    words = nearest[:, 0]
+    words, signatures = codebook.encode(features.descriptors)
     order = np.argsort(words, kind="stable")
-    postings = as_pairs(pack(features, signatures[:, 0], size)[order])
-    image = {"size": np.array(size), "thumbnail": thumbnail}
+    postings = as_pairs(pack(features, signatures, size)[order])
+    image = {"crc": np.array([crc]), "size": np.array(size), "thumbnail": thumbnail}
     return save({**image, "words": words[order].astype(np.uint16), "postings": postings})
 
 
 def _entry(stamp: Stamp, encoded: bytes) -> Entry:
     arrays = load(encoded)
-    return Entry(stamp, tuple(arrays["size"].tolist()), arrays["thumbnail"].tobytes())
+    size, thumbnail = tuple(arrays["size"].tolist()), arrays["thumbnail"]
+    return Entry(stamp, arrays["crc"].item(), size, thumbnail.shape, zlib.crc32(thumbnail.data))

@@ -1,35 +1,63 @@
-"""Whether the images that a query finds are still what was indexed."""
+"""Whether an image's file is still what was indexed."""
 
 import logging
-import os
+import zlib
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
-from subwindow._util.journal import stamp_of
+from subwindow._util.journal import Stamp, stamp_of
+from subwindow.retrieval import version1
 from subwindow.retrieval.describing import Describer
+from subwindow.retrieval.places import Places, has_folder
 from subwindow.retrieval.store import Entry, Store
-from subwindow.retrieval.thumbnails import thumbnail
 
-PROBES = 32  # The images whose folders are looked for, to tell whether the collection is here.
+CHUNK = 2**20
 
 log = logging.getLogger(__name__)
+
+
+def file_crc(path: Path) -> int:
+    """The checksum of a file's bytes."""
+    crc = 0
+    try:
+        with path.open("rb") as file:
+            while chunk := file.read(CHUNK):
+                crc = zlib.crc32(chunk, crc)
+    except OSError as error:
+        raise ValueError(f"{path} cannot be read: {error.strerror}") from None
+    return crc
+
+
+def is_unchanged(path: Path, stamp: Stamp, entry: Entry, describer: Describer) -> bool:
+    """Whether the file, which has that stamp now, holds what it did. A copy has a new time."""
+    if stamp != entry.stamp and stamp[0] == entry.stamp[0]:
+        with suppress(ValueError):
+            if entry.file_crc == version1.NO_CRC:
+                return version1.thumbnail_crc(path, describer) == entry.thumbnail_crc
+            return file_crc(path) == entry.file_crc
+    return stamp == entry.stamp
 
 
 class Freshness:
     """Checks the results of one query against their files."""
 
     def __init__(self, store: Store, describer: Describer) -> None:
-        self._store, self._describer = store, describer
+        self._store, self._describer, self.places = store, describer, Places(store)
         self._stale: list[Path] = []
         self._unchecked: list[Path] = []
+        self._admitted: dict[int, bool] = {}
 
     def admits(self, image: int) -> bool:
         """Whether the image of that number may be a result."""
-        path = self._store.image_path(image)
-        if self._is_unchanged(path, self._store.entry(image)):
+        if image not in self._admitted:
+            self._admitted[image] = self._check(image)
+        return self._admitted[image]
+
+    def _check(self, image: int) -> bool:
+        path = self.places[image]
+        if is_unchanged(path, stamp_of(path), self._store.entry(image), self._describer):
             return True
-        admitted = not _has_folder(path) and self._is_offline
+        admitted = not has_folder(path) and self.places.is_offline
         (self._unchecked if admitted else self._stale).append(path)
         return admitted
 
@@ -44,22 +72,3 @@ class Freshness:
                 len(self._stale),
                 self._stale[0],
             )
-
-    def _is_unchanged(self, path: Path, entry: Entry) -> bool:
-        if (stamp := stamp_of(path)) == entry.stamp:
-            return True
-        if stamp[0] == entry.stamp[0]:  # Copying a file back gives it only a new time.
-            with suppress(ValueError):
-                pixels, size = self._describer.read(path)
-                return (size, thumbnail(pixels).tobytes()) == (entry.size, entry.thumbnail)
-        return False
-
-    @cached_property
-    def _is_offline(self) -> bool:
-        """Whether the index is away from its whole collection, and serves as a catalogue."""
-        probes = range(0, len(self._store), 1 + len(self._store) // PROBES)
-        return not any(_has_folder(self._store.image_path(image)) for image in probes)
-
-
-def _has_folder(image: Path) -> bool:
-    return os.path.isdir(image.parent)  # noqa: PTH112 (Path's own method raises at a closed one)

@@ -1,91 +1,150 @@
-"""Keeping the matches that agree on where the query lies.
+"""Finding the matches that agree on where an example lies.
 
-Points are complex numbers, so moving, turning and scaling the query is ``zoom * point + shift``.
+Points are complex numbers. As features have a size and an angle, one match suggests a pose: the
+example is moved, and multiplied by the match's zoom, which both turns and scales it.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow._util.jit import kernel
+from subwindow._util.jit import jitable, kernel
 
-SEEDS = 16
-REACHES = (0.3, 0.2, 0.15)  # How far a match may stray, in radii of the query, round after round.
-MAX_ZOOM_ERROR = 0.35  # About a third in size, or 20 degrees.
+MAX_ZOOM_ERROR = 0.5  # About a half in size, or 30 degrees.
+NEAR = 0.1  # How far any match may stray, in radii of the example...
+SEED_SLOPE = 0.35  # ...and how much further for its distance from a seed...
+FITTED_SLOPE = 0.17  # ...or from the middle of a fitted pose.
+OUTLYING = 16  # A fit weighs a vote at the edge of its reach about this many times less.
+REFITS = 4
+STIFFNESS = 0.1  # Keeps a few matches from squeezing or shearing the example.
 
 Complexes = NDArray[np.complex128]
-Frames = tuple[Complexes, Complexes]  # The points and the axes of some features.
+Integers = NDArray[np.int64]
+
+
+class Votes(NamedTuple):
+    """Matches as geometry sees them. Sources are in radii of the example, from its middle."""
+
+    sources: Complexes
+    axes: Complexes  # Of the sources.
+    targets: Complexes
+    zooms: Complexes
+    weights: NDArray[np.float64]
+    features: Integers  # No feature counts twice for one pose...
+    rows: Integers  # ...and no posting.
+
+
+class Pose(NamedTuple):
+    """An affine map, ``zoom * source + shear * conj(source) + middle``."""
+
+    zoom: complex
+    shear: complex
+    middle: complex
+
+    def __call__(self, sources: Complexes) -> Complexes:
+        return self.zoom * sources + self.shear * sources.conjugate() + self.middle
+
+    def undo(self, targets: Complexes) -> Complexes:
+        """The sources of some targets."""
+        moved, determinant = targets - self.middle, abs(self.zoom) ** 2 - abs(self.shear) ** 2
+        return (self.zoom.conjugate() * moved - self.shear * moved.conjugate()) / determinant
 
 
 @kernel
-def best_pose(
-    source: Frames,
-    target: Frames,
-    features: NDArray[np.int64],
-    weights: NDArray[np.int64],
-    seeds: NDArray[np.intp],
-    radius: float,
-) -> tuple[int, complex, complex]:
-    """The weight, zoom and shift of the pose on which the greatest weight of matches agrees.
+def add_up_support(
+    votes: Votes, starts: Integers, seeds: int, supports: NDArray[np.float64]
+) -> None:
+    """Fill in the weight that agrees with each seed's pose.
 
-    Match i takes ``source[:, i]`` to ``target[:, i]``. As features have a size and an angle, one
-    match suggests a pose; that of each seed is refitted to the matches that agree with it.
+    A group of votes, ``starts[i]:starts[i + 1]``, is of one template in one image, heaviest first.
+    So many `seeds` are taken in that order, but for those that an earlier one explains closely.
     """
-    best = (0, 1 + 0j, 0j)
-    for seed in seeds[np.argsort(-weights[seeds], kind="mergesort")[:SEEDS]]:
-        agreeing = np.array([seed])
-        zoom, shift = _fit(source, target, weights, agreeing)
-        for reach in REACHES:
-            near = _agreeing(source, target, features, weights, zoom, shift, reach * radius)
-            if len(near):
-                agreeing = near
-                zoom, shift = _fit(source, target, weights, agreeing)
-        if weights[agreeing].sum() > best[0]:
-            best = (weights[agreeing].sum(), zoom, shift)
-    return best
+    counted = np.empty(len(supports), np.int64)
+    is_covered = np.zeros(len(supports), np.bool_)
+    for group in range(len(starts) - 1):
+        left = seeds
+        for seed in range(starts[group], starts[group + 1]):
+            if is_covered[seed] or not left:
+                continue
+            left -= 1
+            zoom, source, target = votes.zooms[seed], votes.sources[seed], votes.targets[seed]
+            scale, count = _norm(zoom), 0
+            for i in range(starts[group], starts[group + 1]):
+                if _norm(votes.zooms[i] - zoom) > MAX_ZOOM_ERROR**2 * scale:
+                    continue
+                offset = votes.sources[i] - source
+                reach = scale * (NEAR**2 + SEED_SLOPE**2 * _norm(offset))
+                error = _norm(zoom * offset + target - votes.targets[i]) / reach
+                if error < 1 and _is_new(votes, i, counted[:count]):
+                    counted[count], count = i, count + 1
+                    supports[seed] += votes.weights[i] * (1 - error / 2)
+                    is_covered[i] |= error < 0.25
 
 
 @kernel
-def _agreeing(
-    source: Frames,
-    target: Frames,
-    features: NDArray[np.int64],
-    weights: NDArray[np.int64],
-    zoom: complex,
-    shift: complex,
-    reach: float,
-) -> NDArray[np.int64]:
-    """For each feature of the query, its best match among those that agree with a pose."""
-    kept = [0][:0]
-    for i in range(len(features)):
-        point, axis = zoom * source[0][i] + shift, zoom * source[1][i]
-        near = _norm(target[0][i] - point) <= reach**2 * _norm(zoom)
-        if near and _norm(target[1][i] - axis) <= MAX_ZOOM_ERROR**2 * _norm(axis):
-            if not kept or features[kept[-1]] != features[i]:
-                kept.append(i)
-            elif weights[i] > weights[kept[-1]]:
-                kept[-1] = i
-    return np.array(kept)
+def fit_pose(
+    votes: Votes, start: int, stop: int, seed: int, agrees: NDArray[np.bool]
+) -> tuple[complex, complex, complex]:
+    """The pose of the votes of a group that agree with a seed, which it marks in `agrees`."""
+    zoom, shear, centre, slope = votes.zooms[seed], 0j, votes.sources[seed], SEED_SLOPE
+    middle = votes.targets[seed] - zoom * centre
+    counted, weights = np.empty(stop - start, np.int64), np.empty(stop - start)
+    for _ in range(REFITS):
+        count = 0
+        for i in range(start, stop):
+            source, axis = votes.sources[i], votes.axes[i]
+            expected = zoom + shear * axis.conjugate() ** 2 / _norm(axis)
+            if _norm(votes.zooms[i] - expected) > MAX_ZOOM_ERROR**2 * _norm(zoom):
+                continue
+            error = _norm(zoom * source + shear * source.conjugate() + middle - votes.targets[i])
+            reach = _norm(zoom) * (NEAR**2 + slope**2 * _norm(source - centre))
+            if error < reach:
+                agrees[i - start] = True
+                if _is_new(votes, i, counted[:count]):
+                    weights[count] = votes.weights[i] ** 2 / (1 + OUTLYING * error / reach)
+                    counted[count], count = i, count + 1
+        if not count:
+            break
+        zoom, shear, middle, centre = _least_squares(votes, counted[:count], weights)
+        slope = FITTED_SLOPE
+    return zoom, shear, middle
 
 
-@kernel
-def _fit(
-    source: Frames, target: Frames, weights: NDArray[np.int64], matches: NDArray[np.int64]
-) -> tuple[complex, complex]:
-    """Weighted least squares over the points and the axes of some matches."""
-    source_mean, target_mean, total = 0j, 0j, weights[matches].sum()
-    for i in matches:
-        source_mean += weights[i] / total * source[0][i]
-        target_mean += weights[i] / total * target[0][i]
-    product, spread = 0j, 0.0
-    for i in matches:
-        offset, axis = source[0][i] - source_mean, source[1][i]
-        moved = offset.conjugate() * (target[0][i] - target_mean) + axis.conjugate() * target[1][i]
-        product += weights[i] * moved
-        spread += weights[i] * (_norm(offset) + _norm(axis))
-    zoom = product / spread
-    return zoom, target_mean - zoom * source_mean
+@jitable
+def _is_new(votes: Votes, vote: int, counted: Integers) -> bool:
+    for i in counted:
+        if votes.features[i] == votes.features[vote] or votes.rows[i] == votes.rows[vote]:
+            return False
+    return True
 
 
-@kernel
+@jitable
+def _least_squares(
+    votes: Votes, chosen: Integers, weights: NDArray[np.float64]
+) -> tuple[complex, complex, complex, complex]:
+    """The pose that best fits the points and axes of some votes, and their mean source."""
+    total, centre, mean_target = 0.0, 0j, 0j
+    for place, i in enumerate(chosen):
+        total += weights[place]
+        centre += weights[place] * votes.sources[i]
+        mean_target += weights[place] * votes.targets[i]
+    centre, mean_target = centre / total, mean_target / total
+    spread, skew, direct, mirrored = 0.0, 0j, 0j, 0j
+    for place, i in enumerate(chosen):
+        weight, axis = weights[place], _norm(votes.axes[i])
+        source, target = votes.sources[i] - centre, votes.targets[i] - mean_target
+        spread += weight * (_norm(source) + axis)
+        skew += weight * source * source
+        direct += weight * (source.conjugate() * target + axis * votes.zooms[i])
+        mirrored += weight * source * target
+    stiff = spread + STIFFNESS * total / len(chosen)
+    determinant = spread * stiff - _norm(skew)
+    zoom = (direct * stiff - skew.conjugate() * mirrored) / determinant
+    shear = (spread * mirrored - skew * direct) / determinant
+    return zoom, shear, mean_target - zoom * centre - shear * centre.conjugate(), centre
+
+
+@jitable
 def _norm(z: complex) -> float:
     return z.real**2 + z.imag**2

@@ -3,18 +3,22 @@
 import json
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from subwindow._util.files import PathLike
 from subwindow._util.journal import journal_for
+from subwindow._util.threads import serial_libraries
 from subwindow.features import Keypoints, Sift
 from subwindow.features.extractor import BUILT_IN, AnyExtractor, any_extractor, describe_extractor
-from subwindow.images import Channels, ImageLike, find_images, read_image
+from subwindow.images import Channels, ImageLike, find_images
 from subwindow.images.channels import Selection
+from subwindow.retrieval.backdrop import read_on_backdrop
 from subwindow.retrieval.build import update_index
 from subwindow.retrieval.describing import Describer, describer_for
 from subwindow.retrieval.hit import Hit
+from subwindow.retrieval.places import Places
 from subwindow.retrieval.store import INDEX, Store
 
 
@@ -42,6 +46,7 @@ class Index:
         output: PathLike,
         *,
         features: str | AnyExtractor | None = None,
+        detail: float | None = None,
         channels: Channels | None = None,
         executor: Executor | None = None,
     ) -> Self:
@@ -60,6 +65,9 @@ class Index:
         features : "keypoints", "dinov2" or an extractor, optional
             By default those that the index already has, and for a new one SIFT at keypoints,
             which "sift" names too.
+        detail : float, optional
+            From 0 to 4, for keypoints; by default the index's, and for a new one 1. The size of the
+            index and the time to make it are in proportion, and more finds smaller objects.
         channels : str, int or sequence, optional
             As for `read_image`. The index remembers them, for updates and queries.
         executor : concurrent.futures.Executor, optional
@@ -71,9 +79,14 @@ class Index:
             if Path(output).exists():
                 old = Store(output)
                 describer = _recorded(old, features, channels)
+                if _in_detail(describer.extractor, detail) != describer.extractor:
+                    raise ValueError(
+                        f"{output} has another detail than {detail:g}; make a new index"
+                    )
             else:
                 old = None
-                describer = describer_for(_chosen(features or Keypoints.name), _spelled(channels))
+                extractor = _in_detail(_chosen(features or Keypoints.name), detail)
+                describer = describer_for(extractor, _spelled(channels))
             skipped = update_index(found, output, old, describer, executor, journal)
         return cls(Store(output), describer, skipped)
 
@@ -96,47 +109,64 @@ class Index:
     def paths(self) -> list[Path]:
         """The absolute paths of the images, in the order in which they were added."""
         with self.store.reading():
-            return [self.store.image_path(image) for image in range(len(self.store))]
+            return Places(self.store).all()
 
     def find(
         self,
-        query: ImageLike,
-        box: Sequence[float] | None = None,
+        query: ImageLike | Sequence[ImageLike],
+        box: Sequence[float] | Sequence[Sequence[float] | None] | None = None,
         k: int = 10,
         *,
         rerank: bool = True,
         channels: Channels | None = None,
     ) -> list[Hit]:
-        """The `k` images that best match an example, best first, each with its box.
+        """The `k` images that best match an example, best first, each with a box for every copy.
 
-        Images that share no feature with the example are left out, so there may be fewer. So are
-        those whose files have changed or vanished since they were indexed.
+        This is a ranking: once the true images run out, `doubtful` ones fill it. Images that share
+        no feature with the example are left out, so there may be fewer than `k`. So are those
+        whose files have changed or vanished since they were indexed.
 
         Parameters
         ----------
-        query : path, PIL image or array
-        box : (x0, y0, x1, y1), optional
+        query : path, PIL image or array, or a list of them
+            Several are examples of one thing, and an image may match any of them.
+        box : (x0, y0, x1, y1), or a list with a box or None for each example, optional
             The part of `query` to look for; by default all of it.
         k : int
         rerank : bool
-            Whether to score the search's leading images again, by the matches that agree on one
-            position, size and angle. Without it the results are the search's own, and each box
-            holds just the matched features.
+            Whether to compare the example with the thumbnails of the leading images, and to look
+            again with the features of the best. Without it only the example's own matches count,
+            and each box holds just those.
         channels : str, int or sequence, optional
             Those of `query` to look at; by default the index's.
         """
-        from subwindow.retrieval.query import crop, find  # Building an index does not need Numba.
+        # Building an index does not need Numba.
+        from subwindow.retrieval.example import Example, crop, paired
+        from subwindow.retrieval.query import Query
 
-        image = read_image(
-            query, channels=self.describer.channels if channels is None else channels
-        )
-        with self.store.reading():
-            return find(self.store, self.describer, crop(image, box), k, rerank)
+        if k < 1:
+            raise ValueError(f"k must be at least 1, but got {k}")
+        channels = self.describer.channels if channels is None else channels
+        with serial_libraries():
+            examples = [
+                Example(crop(read_on_backdrop(picture, channels), part), self.describer)
+                for picture, part in paired(query, box)
+            ]
+            with self.store.reading():
+                return Query(self.store, self.describer, examples, rerank).hits(k)
 
 
 def _chosen(features: str | AnyExtractor) -> AnyExtractor:
     """The extractor that a user means. To find a particular thing, SIFT is taken at keypoints."""
     return any_extractor(Keypoints.name if features == Sift.name else features)
+
+
+def _in_detail(extractor: AnyExtractor, detail: float | None) -> AnyExtractor:
+    if detail is None:
+        return extractor
+    if not isinstance(extractor, Keypoints):
+        raise ValueError(f"only keypoints have a detail to choose, and not {extractor.name}")
+    return replace(extractor, detail=detail)
 
 
 def _spelled(channels: Channels | None) -> str | None:

@@ -9,21 +9,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from subwindow._util.container import Arrays, Content, Mapped
 from subwindow._util.files import PathLike
 from subwindow._util.journal import Stamp
+from subwindow._util.listing import real_path
+from subwindow.retrieval import version1
 from subwindow.retrieval.codebook import WORDS, Codebook
 from subwindow.retrieval.mapping import SharedMap, unmapped
 from subwindow.retrieval.postings import POSTING, Postings, as_pairs, checksum
-from subwindow.retrieval.thumbnails import THUMBNAIL_SIDE
 
 BULK = frozenset({"postings", "checksums", "thumbnails"})
-INDEX = Mapped("index", "subwindow-index", 1, "subwindow index", BULK)
-MAX_IMAGES = 2_000_000  # Postings are counted in 32 bits.
+INDEX = Mapped("index", "subwindow-index", 2, "subwindow index", BULK)
+MAX_IMAGES = 2_000_000
 WORDS_AT_ONCE = 256
-THUMBNAIL_SHAPE = THUMBNAIL_SIDE, THUMBNAIL_SIDE
 
 Run = tuple[NDArray[np.integer], Postings]  # Words in rising order, and a posting for each.
 
@@ -32,8 +32,13 @@ class Entry(NamedTuple):
     """What is known of an indexed image."""
 
     stamp: Stamp
+    file_crc: int
     size: tuple[int, int]
-    thumbnail: bytes
+    thumbnail_shape: tuple[int, int]
+    thumbnail_crc: int
+
+
+COLUMNS = [f"{field}s" for field in Entry._fields]
 
 
 class Store:
@@ -43,7 +48,7 @@ class Store:
     """
 
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(path)
+        self.path, self.folder = Path(path), real_path(path).parent
         self._map = SharedMap(_read, path)
         self.reading = self._map.reading
 
@@ -60,46 +65,58 @@ class Store:
         return self._arrays["postings"].reshape(-1).view(POSTING)
 
     @property
-    def starts(self) -> NDArray[np.uint32]:
+    def starts(self) -> NDArray[np.unsignedinteger]:
         return self._arrays["starts"]
+
+    @property
+    def sizes(self) -> NDArray[np.integer]:
+        return self._arrays["sizes"]
+
+    @property
+    def home(self) -> str:
+        """The folder in which the index was written."""
+        return os.fsdecode(self._arrays["home"].tobytes())
 
     @property
     def _arrays(self) -> Arrays:
         return self._map.content.arrays
 
     def __len__(self) -> int:
-        return len(self._arrays["sizes"])
+        return len(self.sizes)
 
-    def image_path(self, image: int) -> Path:
-        """The absolute path of the image of that number."""
-        start, stop = self._arrays["path_starts"][image : image + 2]
-        return Path(os.fsdecode(self._arrays["paths"][start:stop].tobytes()))
+    def name(self, image: int) -> str:
+        """The path of the image of that number, from `home`."""
+        return os.fsdecode(self._part("path", image).tobytes())
 
     def entry(self, image: int) -> Entry:
         """What is known of the image of that number."""
-        stamp, size = (tuple(self._arrays[name][image].tolist()) for name in ("stamps", "sizes"))
-        thumbnail = self._arrays["thumbnails"][image].tobytes()
-        if zlib.crc32(thumbnail) != self._arrays["thumbnail_crcs"][image]:
-            raise self.damaged()
-        return Entry(stamp, size, thumbnail)
+        values = (self._arrays[column][image].tolist() for column in COLUMNS)
+        return Entry._make(tuple(each) if isinstance(each, list) else each for each in values)
+
+    def thumbnail(self, image: int) -> NDArray[np.uint8]:
+        """A verified copy of the thumbnail of the image of that number."""
+        pixels = self._part("thumbnail", image).copy()
+        if zlib.crc32(pixels.data) != self._arrays["thumbnail_crcs"][image]:
+            raise INDEX.damaged(self.path)
+        return pixels.reshape(self._arrays["thumbnail_shapes"][image])
 
     def verify(self, words: NDArray[np.integer], sums: NDArray[np.uint64]) -> None:
         """Raise unless the postings of these words add up to what they did when written."""
         if not np.array_equal(checksum(sums), self._arrays["checksums"][words]):
-            raise self.damaged()
+            raise INDEX.damaged(self.path)
 
     def runs(self) -> Iterator[Run]:
         """Yield copies of all the postings, verified, a few words at a time."""
         for words in np.arange(WORDS).reshape(-1, WORDS_AT_ONCE):
-            starts = self.starts[words[0] : words[-1] + 2]
+            starts = self.starts[words[0] : words[-1] + 2].astype(np.int64)
             postings = self.postings[starts[0] : starts[-1]].copy()
             running = np.pad(as_pairs(postings).cumsum(), (1, 0))
             self.verify(words, np.diff(running[2 * (starts - starts[0])]))
             yield np.repeat(words, np.diff(starts)), postings
 
-    def damaged(self) -> ValueError:
-        """The error to raise when the file contradicts itself."""
-        return INDEX.damaged(self.path)
+    def _part(self, kind: str, image: int) -> NDArray[np.uint8]:
+        start, stop = self._arrays[f"{kind}_starts"][image : image + 2]
+        return self._arrays[f"{kind}s"][start:stop]
 
 
 def write_store(
@@ -108,35 +125,50 @@ def write_store(
     codebook: Codebook,
     entries: Mapping[Path, Entry],
     runs: Callable[[], Iterable[Run]],
+    thumbnails: Iterable[NDArray[np.uint8]],
 ) -> None:
     """Write an index atomically, by a counting sort: `runs` is read to count, then to place."""
     counts = np.zeros(WORDS, np.int64)
     for words, _ in runs():
         np.add.at(counts, words, 1)
-    names = [os.fsencode(image) for image in entries]
-    thumbnails = [entry.thumbnail for entry in entries.values()]
-    arrays: Arrays = {
+    home, total = real_path(path).parent, counts.sum()
+    names = [os.fsencode(_relative(image, home)) for image in entries]
+    columns = zip(COLUMNS, zip(*entries.values(), strict=True), strict=True)
+    arrays: Arrays = {name: np.array(column, np.int64) for name, column in columns}
+    areas = arrays["thumbnail_shapes"].prod(axis=1)
+    arrays |= {
         **codebook._asdict(),
+        "home": np.frombuffer(os.fsencode(home), np.uint8),
         "paths": np.frombuffer(b"".join(names), np.uint8),
-        "path_starts": np.cumsum([0, *map(len, names)], dtype=np.int64),
-        "stamps": np.array([entry.stamp for entry in entries.values()], np.int64).reshape(-1, 2),
-        "sizes": np.array([entry.size for entry in entries.values()], np.uint32).reshape(-1, 2),
-        "thumbnails": np.frombuffer(b"".join(thumbnails), np.uint8).reshape(-1, *THUMBNAIL_SHAPE),
-        "thumbnail_crcs": np.array([*map(zlib.crc32, thumbnails)], np.uint32),
-        "starts": np.pad(counts.cumsum(), (1, 0)).astype(np.uint32),
+        "path_starts": _starts([*map(len, names)]),
+        "thumbnail_starts": _starts(areas),
+        "starts": _starts(counts).astype(np.uint32 if total < 2**32 else np.uint64),
+        # The bulk is filled in on disk, and untouched zeros take no memory.
+        "thumbnails": np.zeros(areas.sum(), np.uint8),
         "checksums": np.zeros(WORDS, np.uint16),
-        "postings": np.zeros((counts.sum(), 2), np.uint64),  # Untouched zeros take no memory.
+        "postings": np.zeros((total, 2), np.uint64),
     }
     with ExitStack() as until_replaced, INDEX.writing(path, settings, arrays) as draft:
         try:
-            _place(runs(), INDEX.writable_arrays(draft))
+            _fill(INDEX.writable_arrays(draft), runs(), thumbnails)
         except BaseException as error:
             traceback.clear_frames(error.__traceback__)  # Windows cannot delete a mapped draft.
             raise
         until_replaced.enter_context(unmapped(path))
 
 
-def _place(runs: Iterable[Run], arrays: Arrays) -> None:
+def _relative(image: Path, home: Path) -> str:
+    """With forward slashes, which every system reads. No path leads to another Windows drive."""
+    return Path(os.path.relpath(image, home) if image.drive == home.drive else image).as_posix()
+
+
+def _starts(lengths: ArrayLike) -> NDArray[np.int64]:
+    return np.pad(np.cumsum(lengths, dtype=np.int64), (1, 0))
+
+
+def _fill(arrays: Arrays, runs: Iterable[Run], thumbnails: Iterable[NDArray[np.uint8]]) -> None:
+    for start, thumbnail in zip(arrays["thumbnail_starts"][:-1], thumbnails, strict=True):
+        arrays["thumbnails"][start : start + thumbnail.size] = thumbnail.ravel()
     stored = arrays["postings"].reshape(-1).view(POSTING)
     free = arrays["starts"][:-1].astype(np.int64)
     sums = np.zeros(WORDS, np.uint64)
@@ -149,21 +181,16 @@ def _place(runs: Iterable[Run], arrays: Arrays) -> None:
 
 
 def _read(path: PathLike) -> Content:
+    """The content in today's format, if the bulk has the shapes that the checked arrays imply."""
     content = INDEX.read(path)
-    if not _bulk_fits(content.arrays):
-        raise INDEX.damaged(path)
-    return content
-
-
-def _bulk_fits(arrays: Arrays) -> bool:
-    """Whether the arrays that opening does not check have the shapes that the others imply."""
-    if not arrays.keys() >= BULK:
-        return False
-    starts = arrays["starts"]
-    return (
-        starts.shape == (WORDS + 1,)
-        and bool(np.all(starts[:-1] <= starts[1:]))
-        and arrays["postings"].shape == (starts[-1], 2)
-        and arrays["checksums"].shape == (WORDS,)
-        and arrays["thumbnails"].shape == (len(arrays["sizes"]), *THUMBNAIL_SHAPE)
-    )
+    arrays = content.arrays
+    if arrays.keys() >= BULK:
+        if content.version == 1:
+            arrays |= version1.migrated(arrays)
+        if (
+            arrays["postings"].shape == (arrays["starts"][-1], 2)
+            and arrays["checksums"].shape == (WORDS,)
+            and arrays["thumbnails"].shape == (arrays["thumbnail_starts"][-1],)
+        ):
+            return content
+    raise INDEX.damaged(path)

@@ -1,37 +1,114 @@
-"""Whether a part of an image looks like the query, judged on a thumbnail.
+"""Where a part of an image looks like an example, judged by the edges of its thumbnail."""
 
-A small or blurred query has so few features that chance matches weigh as much as true ones. But
-one true match gives the pose, and then the pixels around it agree as well.
-"""
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-THUMBNAIL_SIDE = 48
-PATCH_SIDE = 12  # About what a crop covers of a thumbnail.
-MAX_BONUS = 0.5  # Enough to reorder chance matches, and never to outweigh a clear one.
+from subwindow.search.boxset import Box, Size
+
+MAX_CELLS = 32**2
+MIN_SIDE = 4
+SAMPLES = 2  # Of the example, along a side of a cell.
+FAINT = 0.3  # An edge with this share of the mean energy counts half...
+NOISE = 16  # ...and one with this much energy is lost in the noise.
+MAX_EXPLAINED = 0.98  # The rest of the variance is resampling's, even in a perfect copy.
+BLANK = 0.02  # Of a strong edge's energy.
+NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+Grey = NDArray[np.uint8]
+Corners = Sequence[complex]  # Top left, top right and bottom left, in the image's pixels.
 
 
-def thumbnail(image: NDArray[np.uint8], side: int = THUMBNAIL_SIDE) -> NDArray[np.uint8]:
-    """An RGB image as a small grey square, whatever its aspect."""
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    return np.asarray(cv2.resize(grey, (side, side), interpolation=cv2.INTER_AREA), np.uint8)
+class Comparison(NamedTuple):
+    """The edges of a posed example and of an image, on one grid over the example's box."""
+
+    ours: NDArray[np.complex64]
+    theirs: NDArray[np.complex64]
+
+    @classmethod
+    def of(
+        cls, pyramid: Sequence[Grey], outline: Corners, thumbnail: Grey, size: Size, box: Box
+    ) -> Self:
+        """Compare an example that has that outline with a box of an image of that size."""
+        x0, y0, x1, y1 = box
+        across = (x1 - x0) * thumbnail.shape[1] / size[0]
+        down = (y1 - y0) * thumbnail.shape[0] / size[1]
+        step = max(1, math.sqrt(across * down / MAX_CELLS))
+        grid = max(round(across / step), MIN_SIDE), max(round(down / step), MIN_SIDE)
+        theirs = _sampled(thumbnail, (0, size[0], 1j * size[1]), box, grid, math.ceil(step))
+        enough = math.prod(grid) * SAMPLES**2 / 2
+        level = next((each for each in pyramid if each.size >= enough), pyramid[-1])
+        ours = _sampled(level, outline, box, grid, SAMPLES)
+        matrix = _to_grid(level, outline, box, grid)
+        covered = cv2.warpAffine(np.ones_like(level), matrix, grid, flags=cv2.INTER_NEAREST)
+        # On its rim a copy meets a background, which the example does not have.
+        inside = cv2.erode(covered, NEIGHBOURS, borderValue=0) > 0
+        return cls(_edges(ours, inside), _edges(theirs, inside))
+
+    def negated(self) -> Self:
+        """The comparison with the example's negative."""
+        return self._replace(ours=-self.ours)
+
+    @property
+    def correlation(self) -> float:
+        energies = np.vdot(self.ours, self.ours).real * np.vdot(self.theirs, self.theirs).real
+        return float(np.vdot(self.ours, self.theirs).real / math.sqrt(energies + 1e-9))
+
+    @property
+    def likeness(self) -> float:
+        """The information that the edges share, or less than 0 if they are opposed.
+
+        It grows with the number of edges, but parallel ones add nothing: they fit in many places.
+        """
+        correlation, edges = self.correlation, self.ours.ravel()
+        information = -math.log(1 - min(correlation**2, MAX_EXPLAINED))
+        crossing = max(float(np.vdot(edges, edges).real - abs(edges @ edges)), 0)
+        return math.copysign(information, correlation) * math.sqrt(crossing)
+
+    def agreement(self, side: int) -> NDArray[np.float64]:
+        """On a square grid, from 0 to 1: how well the image has the example's edges.
+
+        Where the example has none, a cell gets the mean, and so neither draws a box nor repels it.
+        """
+        products = np.dstack([(self.ours * self.theirs.conj()).real, abs(self.ours) ** 2])
+        pooled = cv2.resize(cv2.blur(products, (3, 3)), (side, side), interpolation=cv2.INTER_AREA)
+        shared, own = np.moveaxis(np.asarray(pooled, float), 2, 0)
+        shares, known = np.clip(shared / (own + 1e-9), 0, 1) ** 2, own / (own + BLANK)
+        mean = np.vdot(shares, known) / (known.sum() + 1e-9)
+        return np.asarray(shares * known + mean * (1 - known))
 
 
-def correlation_bonus(
-    patch: NDArray[np.uint8], whole: bytes, corners: NDArray[np.float64]
-) -> float:
-    """A bonus for the correlation of the query's `patch` with a part of an image's thumbnail.
+def _sampled(grey: Grey, corners: Corners, box: Box, grid: Size, samples: int) -> Grey:
+    """What each cell of a grid over a box shows of a picture that lies at those corners."""
+    finer = grid[0] * samples, grid[1] * samples
+    matrix = _to_grid(grey, corners, box, finer)
+    fine = cv2.warpAffine(grey, matrix, finer, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.resize(fine, grid, interpolation=cv2.INTER_AREA), np.uint8)
 
-    `corners` are the query's top left, top right and bottom left, as shares of the image's sides.
-    """
-    origin, right, down = corners * THUMBNAIL_SIDE
-    steps = np.column_stack([right - origin, down - origin]) / len(patch)
-    to_thumbnail = np.column_stack([steps, origin + steps.sum(axis=1) / 2 - 0.5])
-    pixels = np.frombuffer(whole, np.uint8).reshape(THUMBNAIL_SIDE, THUMBNAIL_SIDE)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    part = cv2.warpAffine(pixels, to_thumbnail, patch.shape, None, flags, cv2.BORDER_REPLICATE)
-    ours, theirs = (each.ravel() - each.mean() for each in (patch, np.asarray(part)))
-    correlation = ours @ theirs / np.sqrt((ours @ ours) * (theirs @ theirs) + 1)
-    return MAX_BONUS * max(float(correlation), 0) ** 4
+
+def _to_grid(grey: Grey, corners: Corners, box: Box, grid: Size) -> NDArray[np.float64]:
+    """The affine matrix from the middles of the picture's pixels to those of the grid's cells."""
+    x0, y0, x1, y1 = box
+    origin, top_right, bottom_left = corners[:3]
+    right, down = (top_right - origin) / grey.shape[1], (bottom_left - origin) / grey.shape[0]
+    first = origin + (right + down) / 2 - complex(x0, y0)
+    zoom_x, zoom_y = grid[0] / (x1 - x0), grid[1] / (y1 - y0)
+    return np.array(
+        [
+            [right.real * zoom_x, down.real * zoom_x, first.real * zoom_x - 0.5],
+            [right.imag * zoom_y, down.imag * zoom_y, first.imag * zoom_y - 0.5],
+        ]
+    )
+
+
+def _edges(grey: Grey, inside: NDArray[np.bool]) -> NDArray[np.complex64]:
+    """Gradients, of which the strong ones are all about 1 long: lighting changes their length."""
+    across, down = cv2.spatialGradient(grey, borderType=cv2.BORDER_REPLICATE)
+    gradients = (across + np.complex64(1j) * down) * inside
+    energies = gradients.real**2 + gradients.imag**2
+    floor = FAINT * float(energies.sum()) / max(int(inside.sum()), 1) + NOISE
+    return np.asarray(gradients / np.sqrt(energies + floor), np.complex64)
