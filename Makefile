@@ -18,6 +18,7 @@ lint: .venv/installed-dev
 # Needs g++ and dlib's headers (Debian: libdlib-dev).
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/search.py $(DATA)
+	$(BIN)/python benchmarks/cuboids.py
 
 .venv/installed-%: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -17,7 +17,6 @@ from subwindow.features import Extractor
 
 CELL_PIXELS = 16
 TILE, MARGIN = 22, 1  # Cells. Attention's cost grows with the square of a tile's area.
-RATIO = 2
 COARSEST = 8.0  # The last level has about this many cells across, so that it sees the whole.
 NEIGHBOURS = [
     (dy * reach, dx * reach) for reach in (1, 2, 4) for dy, dx in ((0, 1), (1, -1), (1, 0), (1, 1))
@@ -85,7 +84,7 @@ def pyramid(
     window = np.array([0.0, 0.0, *picture.size]) if window is None else window
     looks, part = list[Look](), tuple(window)
     while True:
-        rows, columns = grid_shape(tuple(window[2:] - window[:2]), cell * RATIO ** len(looks))
+        rows, columns = grid_shape(tuple(window[2:] - window[:2]), cell * 2 ** len(looks))
         picture = resized(picture, (columns * CELL_PIXELS, rows * CELL_PIXELS), part)
         looks.append(Look(describe(picture), window, len(looks)))
         part = (0, 0, *picture.size)
