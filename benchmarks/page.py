@@ -58,7 +58,7 @@ def answered(page, number, start, rounds=0):
     """The seconds until suggestions come from weights that are so many rounds newer than now."""
     now = page.request.get(page.url.partition("#")[0] + "api/status/0").json()["rounds"]
     while True:
-        with page.expect_response(f"**/pictures/{number}/suggestions") as answer:
+        with page.expect_response(f"**/pictures/{number}/suggestions/*/*") as answer:
             pass
         if answer.value.json()["rounds"] >= now + rounds:
             return time.perf_counter() - start

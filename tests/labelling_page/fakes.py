@@ -32,7 +32,10 @@ class FakeLearner:
         self._is_behind = False
         return False
 
-    def suggest(self, key):
+    def cell(self, size):
+        return 10
+
+    def suggest(self, key, window=None):
         boxes, _, _, rejected = self.taught.get(key, ([], [], False, []))
         is_free = iou(PLACES, boxes + rejected).max(axis=1, initial=0) < 0.5
         confidence = np.array(self.confidences.get(key, [0.99, 0.9, 0.8, 0.2]))

@@ -6,7 +6,8 @@ from subwindow.labelling.pictures import Pictures
 from subwindow.labelling.scout import CANDIDATES, Scout
 from subwindow.labelling.store import Store
 from subwindow.labelling.teacher import Teacher
-from tests.labelling import photo, voc, voc_object, write
+from subwindow.labelling.windows import WINDOW_CELLS, suggest_near
+from tests.labelling import found, photo, voc, voc_object, write
 from tests.labelling_page.fakes import PLACES, FakeLearner, box, eventually
 
 
@@ -51,7 +52,7 @@ def test_the_most_doubtful_of_a_few_comes_next_and_every_picture_in_the_end(tmp_
     learner.rounds, looked_at = 1, []
     learner.confidences = {number: [1 - number / 40] * 4 for number in range(20)}
     suggest = learner.suggest
-    learner.suggest = lambda key: looked_at.append(key) or suggest(key)
+    learner.suggest = lambda key, window: looked_at.append(key) or suggest(key)
     scout = Scout(store)
     scout.visit(current := 0)
     order = []
@@ -84,13 +85,23 @@ def test_a_damaged_picture_does_not_stop_the_learning(folder):
     assert (learner.rounds, learner.taught[0][0]) == (1, [])
 
 
+def test_a_vast_picture_is_searched_only_around_a_point():
+    learner, side = FakeLearner(), 10 * WINDOW_CELLS
+    boxes = [(0, 0, 30, 30), (200, 200, 230, 230), (side - 20, 50, side, 80)]
+    learner.suggest = lambda key, window: found(boxes)
+    kept, window = suggest_near(learner, 0, (9000, 6000), (10, 10))
+    assert (window, kept.xyxy.tolist()) == ((0, 0, side, side), list(map(list, boxes[:2])))
+    assert suggest_near(learner, 0, (9000, 6000), (8990, 5990))[1][2:] == (9000, 6000)
+    assert suggest_near(learner, 0, (1000, 1000))[1] is None
+
+
 def test_a_learner_that_fails_is_reported(folder, monkeypatch):
     def offline(pictures, features):
         raise OSError("the weights could not be downloaded")
 
     monkeypatch.setattr(learners, "for_folder", offline)
     assistant = Assistant(Store(Pictures(folder)), None, lambda: False)
-    assert not len(assistant.suggest(0))
+    assert not len(assistant.suggest(0)[0])
     eventually(lambda: assistant.state == "failed")
     assert assistant.problem == "the weights could not be downloaded"
     assistant.close()

@@ -50,7 +50,7 @@ class Api:
             "POST /classes": self.edit_class,
             "POST /pictures/{number:int}/visit": self.visit,
             "GET /pictures/{number:int}/labels": self.labels,
-            "GET /pictures/{number:int}/suggestions": self.suggestions,
+            "GET /pictures/{number:int}/suggestions/{x:int}/{y:int}": self.suggestions,
             "GET /pictures/{number:int}/view": self.view,
             "GET /pictures/{number:int}/view/{x0:int}/{y0:int}/{x1:int}/{y1:int}": self.region,
             "GET /pictures/{number:int}/thumbnail": self.thumbnail,
@@ -117,11 +117,12 @@ class Api:
         labels, remark = self._work.store.labels_and_remark(number)
         return vars(labels) | {"boxes": [box._asdict() for box in labels.boxes], "remark": remark}
 
-    def suggestions(self, number: int) -> Json:
-        rounds, found = self._work.assistant.rounds, self._work.assistant.suggest(number)
+    def suggestions(self, number: int, x: int, y: int) -> Json:
+        rounds = self._work.assistant.rounds
+        found, window = self._work.assistant.suggest(number, (x, y))
         # Until the next round, the weights still know a renamed class by its old name.
         found = found[np.isin(found.label, list(self._work.store.classes()))]
-        return {"rounds": rounds, "boxes": self._boxes(number, found)}
+        return {"rounds": rounds, "window": window, "boxes": self._boxes(number, found)}
 
     def view(self, number: int) -> Response:
         return _jpeg(self._pictures.jpeg(number, VIEW_SIDE))

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Literal
 from subwindow._util.threads import run_as_job
 from subwindow.boxes import Detections
 from subwindow.labelling import learners
-from subwindow.labelling.pictures import UnreadableError
+from subwindow.labelling.pictures import Region, UnreadableError
 from subwindow.labelling.score import Score, score
 from subwindow.labelling.scout import Scout
 from subwindow.labelling.store import Store
 from subwindow.labelling.teacher import Teacher
+from subwindow.labelling.windows import Point, suggest_near
 
 if TYPE_CHECKING:
     from subwindow.detector.training.learner import Learner
@@ -83,10 +84,12 @@ class Assistant:
         self.current = number
         self.scout.visit(number)
 
-    def suggest(self, number: int) -> Detections:
-        """Boxes for a picture, most confident first."""
+    def suggest(self, number: int, point: Point | None = None) -> tuple[Detections, Region | None]:
+        """Boxes for a picture, most confident first; of a vast one, for a window at a point."""
         self.start()
-        return self._learner.suggest(number) if self._learner else Detections.empty()
+        if self._learner is None:
+            return Detections.empty(), None
+        return suggest_near(self._learner, number, self._store.pictures.size(number), point)
 
     def rename(self, old: str, new: str) -> None:
         """Note that a class has another name."""
@@ -111,7 +114,7 @@ class Assistant:
         if self._teacher is None:
             learner = learners.for_folder(self._store.pictures, self._features)
             with suppress(UnreadableError):  # The first call loads the network, or fails to.
-                learner.suggest(self.current)
+                suggest_near(learner, self.current, self._store.pictures.size(self.current))
             self._learner, self._teacher = learner, Teacher(self._store, learner)
         self._is_learning = self._teacher.has_work()
         if self._is_learning:

@@ -2,6 +2,8 @@
 
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from io import BytesIO
 from pathlib import Path
@@ -32,6 +34,14 @@ class UnreadableError(ValueError):
         self.number = number
 
 
+@contextmanager
+def _blaming(number: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise UnreadableError(number, error) from None
+
+
 class Pictures:
     """The images that lie in a folder. The page knows each by its number, and never by a path."""
 
@@ -57,7 +67,8 @@ class Pictures:
 
     def size(self, number: int) -> tuple[int, int]:
         """A picture's upright width and height."""
-        return image_size(self.inside(self.paths[number]))
+        with _blaming(number):
+            return image_size(self.inside(self.paths[number]))
 
     def inside(self, path: Path) -> Path:
         """The path, unless a link leads it out of the folder."""
@@ -84,10 +95,8 @@ class Pictures:
         return kept
 
     def _read(self, number: int) -> NDArray[np.uint8]:
-        try:
+        with _blaming(number):
             return read_image(self.inside(self.paths[number]), channels=self.channels)
-        except ValueError as error:
-            raise UnreadableError(number, error) from None
 
     def _jpeg(self, number: int, side: int = VIEW_SIDE, region: Region | None = None) -> bytes:
         """A picture or a region of it, with no side above `side`."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from subwindow.labelling.pictures import UnreadableError
 from subwindow.labelling.score import doubt
 from subwindow.labelling.store import Store
+from subwindow.labelling.windows import suggest_near
 
 if TYPE_CHECKING:
     from subwindow.detector.training.learner import Learner
@@ -52,7 +53,8 @@ class Scout:
             return False
         number = min(due, key=looks.__contains__)  # first those that have no features yet
         try:
-            self._looks[number] = _Look(doubt(learner.suggest(number)), rounds)
+            found, _ = suggest_near(learner, number, self._store.pictures.size(number))
+            self._looks[number] = _Look(doubt(found), rounds)
         except UnreadableError:
             self._queue.pop(number, None)
         return True

@@ -12,6 +12,7 @@ from subwindow.datasets import Sample
 from subwindow.labelling.pictures import UnreadableError
 from subwindow.labelling.score import Score, score
 from subwindow.labelling.store import Store
+from subwindow.labelling.windows import window_near
 
 if TYPE_CHECKING:
     from subwindow.detector.training.learner import Learner
@@ -68,7 +69,8 @@ class Teacher:
     def _teach(self, number: int, may_test: bool) -> None:
         labels, path = self._store.labels(number), self._store.pictures.paths[number]
         truth = labels.as_sample(path)
-        if may_test and self._learner.rounds and number not in self._taught:
+        is_new = self._learner.rounds and number not in self._taught
+        if may_test and is_new and not window_near(self._learner, labels.size):
             self._trials[number] = self._learner.suggest(number)
         if number in self._trials:
             self._truths[number] = truth

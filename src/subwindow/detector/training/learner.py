@@ -109,7 +109,7 @@ class Learner:
         self._lock, self._pilot_lock = threading.Lock(), threading.Lock()
         self._lessons: dict[Hashable, _Lesson] = {}  # The latest last.
         self._rounds_left = 0
-        self._looks: dict[tuple[Hashable, float], list[Look]] = {}  # Likewise.
+        self._looks: dict[Hashable, tuple[Size, list[Look]]] = {}  # Likewise.
         self._projection: Projection | None = None
         self._optimizer: Optimizer | None = None
         self._student: _Student | None = None
@@ -173,18 +173,24 @@ class Learner:
             self.rounds += 1
         return True
 
+    def cell(self, size: Size) -> float:
+        """The finest cell, in pixels, with which a picture of this size would now be searched."""
+        student = self._student
+        return self._cell(size, _cell_share(student and student.scale))
+
     @serial_libraries()
-    def suggest(self, key: Hashable) -> Detections:
+    def suggest(self, key: Hashable, window: tuple[int, ...] | None = None) -> Detections:
         """The objects that are neither marked nor rejected, most confident first.
 
-        The first call for a picture computes its features, also before anything is learned.
+        The first call for a picture, or for a `window` of it, computes its features, also before
+        anything is learned.
         """
         student, projection = self._student, self._project(key)
-        looks = self._look(key, _cell_share(student and student.scale), projection)
+        size, looks = self._look(key, window, _cell_share(student and student.scale), projection)
         if student is None:
             return Detections.empty()
         classes, head, scale = student
-        sizes = scale.sizes_in(tuple(looks[0].window[2:]), scale.relative)
+        sizes = scale.sizes_in(size, scale.relative)
         guess = Prediction.of(
             Observation.of(looks, [head], sizes), projection, EVIDENCE_WEIGHTS[:1]
         )
@@ -223,21 +229,24 @@ class Learner:
     def _cell(self, size: Size, share: float) -> float:
         return max(share * frame_side(size), finest_cell(frame_side(size), self._extractor))
 
-    def _look(self, key: Hashable, cell: float, projection: Projection) -> list[Look]:
-        """A picture's pyramid. The latest ones are kept, up to a number of cells."""
-        if (looks := self._looks.get((key, cell))) is None:
+    def _look(
+        self, key: Hashable, window: tuple[int, ...] | None, cell: float, projection: Projection
+    ) -> tuple[Size, list[Look]]:
+        """A picture's size and pyramid. The latest ones are kept, up to a number of cells."""
+        if (seen := self._looks.get((key, window, cell))) is None:
             picture = self._picture(key)
             describe = partial(describe_view, extractor=self._extractor, projection=projection)
-            looks = pyramid(picture, self._cell(picture.size, cell), describe)
+            part = np.array(window or (0, 0, *picture.size), float)
+            seen = picture.size, pyramid(picture, self._cell(picture.size, cell), describe, part)
         with self._lock:
-            self._looks.pop((key, cell), None)
+            self._looks.pop((key, window, cell), None)
             while (
-                sum(each[0].level.descriptors[..., 0].size for each in self._looks.values())
+                sum(each[0].level.descriptors[..., 0].size for _, each in self._looks.values())
                 > CACHED_CELLS
             ):
                 del self._looks[next(iter(self._looks))]
-            self._looks[key, cell] = looks
-        return looks
+            self._looks[key, window, cell] = seen
+        return seen
 
     def _project(self, first: Hashable) -> Projection:
         """The principal components of a few crops, fixed once so that features can be kept."""

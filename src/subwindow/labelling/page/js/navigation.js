@@ -23,7 +23,7 @@ const show = latestOnly(async (number, reviewed) => {
   const loaded = await load(number);
   if (number !== wanted) return;
   $("#stage").classList.remove("opening");
-  const suggestions = { suggested: reviewed ?? [], inReview: Boolean(reviewed) };
+  const suggestions = { suggested: reviewed ?? [], searched: null, inReview: Boolean(reviewed) };
   update({ number, ...loaded, ...suggestions, selected: null, draft: null });
 });
 

@@ -74,6 +74,7 @@ function draw(selector, keys, parts) {
 const POINTING = ["suggested", "least", "view", "pointer", "selected", "draft"];
 draw("#labelled", [], () => state.labels.boxes.map(outline));
 draw("#suggested", ["suggested", "least"], () => shown().map(outline));
+draw("#searched", ["searched"], () => (state.searched ? [rect(state.searched)] : []));
 draw("#tags", POINTING, tags);
 draw("#tools", POINTING, tools);
 

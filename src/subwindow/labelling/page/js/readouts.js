@@ -10,6 +10,7 @@ function hint() {
   if (!labels) return state.number === null ? "Reading the labels that the folder has…" : "";
   if (selected) return "Drag the box or its edges. {1}–{9} set its class, and {Delete} removes it.";
   if (labels.complete) return "This picture is complete. {Enter} opens the one that will teach most.";
+  if (state.searched) return "Suggestions cover the white frame, which follows as you pan. {A} accepts them.";
   if (shown().length) return "{A} accepts the dashed boxes. A click accepts one; a right-click dismisses it.";
   if (!labels.boxes.length && !unanswered().length) return "Drag a tight box around an object. Scroll to zoom, and hold {Space} to pan.";
   if (state.learner.state === "starting") return "Keep drawing. Suggestions take longer to start the very first time.";
@@ -18,7 +19,7 @@ function hint() {
   return `Draw what is missing${more}. Press {Enter} once every object has a box.`;
 }
 
-watch(["number", "labels", "selected", "suggested", "least", "rounds", "learner"], () => {
+watch(["number", "labels", "selected", "suggested", "searched", "least", "rounds", "learner"], () => {
   const parts = hint().split(/[{}]/);
   $("#hint").replaceChildren(...parts.map((text, i) => (i % 2 ? html("kbd", {}, text) : text)));
 });

@@ -18,6 +18,7 @@ export const state = {
   labels: null, // {size, boxes, complete, dismissed, remark}, unless it is unreadable
   problem: null,
   suggested: [],
+  searched: null, // the corners of the part that they cover, in a picture too large for all of it
   inReview: false, // the suggestions are the trained model's
   least: 0.5, // confidence of the suggestions that are shown
 

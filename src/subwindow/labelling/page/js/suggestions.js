@@ -4,8 +4,10 @@ import { get, latestOnly } from "./api.js";
 import { clamp, iou } from "./boxes.js";
 import { $, counted, numeral, percent, say } from "./dom.js";
 import { state, update, watch } from "./state.js";
+import { visibleRegion } from "./viewport.js";
 
 const SAME_OBJECT = 0.5; // IoU
+const SETTLE_MS = 300;
 const LIGHTS = {
   starting: ["busy", "Starting"],
   learning: ["busy", "Learning"],
@@ -13,14 +15,17 @@ const LIGHTS = {
   failed: ["bad", "Stopped"],
 };
 
+let timer;
 let cached = {};
 let leastBeforeReview = null;
 
 const fetchSuggestions = latestOnly(async () => {
   const { number, image } = state;
   if (!image || state.inReview) return;
-  const answer = await get(`pictures/${number}/suggestions`).catch(() => null);
-  if (answer && image === state.image) update({ suggested: answer.boxes });
+  const [x0, y0, x1, y1] = visibleRegion();
+  const middle = [x0 + x1, y0 + y1].map((sum) => Math.round(sum / 2)).join("/");
+  const answer = await get(`pictures/${number}/suggestions/${middle}`).catch(() => null);
+  if (answer && image === state.image) update({ suggested: answer.boxes, searched: answer.window });
 });
 
 /** The suggestions that are not yet answered, most confident first. */
@@ -55,6 +60,10 @@ export function showMore(by) {
 $("#amount").addEventListener("input", (event) => update({ least: 1 - event.target.value }));
 
 watch(["image", "rounds"], fetchSuggestions);
+watch(["view"], () => {
+  clearTimeout(timer);
+  if (state.searched) timer = setTimeout(fetchSuggestions, SETTLE_MS);
+});
 watch(["inReview"], adaptToReview);
 
 watch(["labels", "suggested", "least"], () => {
