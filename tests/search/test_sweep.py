@@ -1,4 +1,4 @@
-"""The sweep's ways with thin maps, ties and limits on the area, on maps large enough for them."""
+"""The sweep's ways with thin maps, ties, areas and overlaps, on maps large enough for them."""
 
 import tracemalloc
 
@@ -7,7 +7,9 @@ import pytest
 from scipy.ndimage import zoom
 
 import subwindow as sw
+from subwindow.search import touching
 from subwindow.search.limits import allowed_sizes, limits_for
+from tests.oracle import assert_best_boxes, every_sum
 
 
 def best_sum(scores, **constraints):
@@ -91,3 +93,20 @@ def test_a_limit_on_the_area_agrees_with_brute_force(seed):
     scores = [smooth, rng.normal(smooth / 9, 1), (smooth * 2).round().astype(int)][seed % 3]
     aspect = {"aspect": (0.3, 4)} if seed % 4 == 0 else {}
     assert_best(scores, 2, area=(seed % 2 * 30, rng.integers(60, 900)), **aspect)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_many_overlapping_boxes_agree_with_brute_force(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    monkeypatch.setattr(touching, "MAX_KEPT", 100 if seed % 5 == 0 else np.inf)
+    smooth = zoom(rng.normal(0.2, 1, (4, 4)), (8, 7), order=1)
+    scores = [smooth, rng.normal(smooth, 1), np.sign(smooth), -abs(smooth)][seed % 4]
+    constraints = {"min_size": (3, 2), "area": (0, 300)} if seed % 3 == 0 else {}
+    share = [0.1, 0.25, 0.5, 0.9][seed // 4]
+    assert_best_boxes(scores, (28, 32), every_sum(scores), constraints, 10, share)
+
+
+def test_overlapping_boxes_take_few_bounds():
+    scores = zoom(np.random.default_rng(0).normal(-0.2, 1, (6, 8)), 60, order=1)
+    matches = sw.best_boxes(scores, 10, max_overlap=0.3)
+    assert sum(match.evaluations for match in matches) < 60_000

@@ -101,7 +101,7 @@ def _cell_sum(scores: NDArray[Any], box: Box, constant: float) -> float:
 
 
 def integrate(scores: NDArray[Any], constant: float) -> Integrals:
-    scores = read_only(np.ascontiguousarray(scores))
+    scores = read_only(np.ascontiguousarray(scores, np.float64))  # one type, so one compilation
     highest = float(scores.max())
     if not highest * scores.size < math.inf:
         reject_non_finite(scores)

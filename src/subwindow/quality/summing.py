@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from subwindow.quality.integral import Integrals, integrate
 from subwindow.quality.maps import finest_of, reject_non_finite, rounded_up
+from subwindow.quality.overlap import Overlapping
 from subwindow.search import loop
 from subwindow.search.borders import trim_borders
 from subwindow.search.budget import UNLIMITED, Budget, Outcome
 from subwindow.search.rounding import NEGLIGIBLE, ROUNDING, TOLERANCE, Rounding, is_negligible
 from subwindow.search.space import BoxSpace
 from subwindow.search.sweep.engine import Sweep
+from subwindow.search.touching import Touching
 
 LAST_EXACT_INTEGER = 2**52  # up to which floats hold every integer, and its half
 # A cell that is raised by this share makes up for the rounding of any sum that it is in.
@@ -37,6 +39,8 @@ def exact_sum(cells: NDArray[Any], constant: float) -> float:
 
 class SumSearch:
     """The searches of one call, on the cells as they are at that time."""
+
+    _touching: Touching | None = None
 
     def __init__(
         self, cells: NDArray[Any], constant: float, budget: Budget | None, floor: float
@@ -78,8 +82,8 @@ class SumSearch:
         """The original algorithm: the loop, with the textbook bound alone."""
         integrals = self._integrals._replace(tight=False)
         while True:
-            nothing = Outcome(None, self._floor, -math.inf, 0)
-            outcome = self._finished(self._by_loop(integrals, space, nothing), space)
+            search = loop.BranchAndBound(integrals, space, self._floor)
+            outcome = self._finished(self._scored(self._loop_budget.spend(search)), space)
             yield outcome
             if outcome.box is None:
                 return
@@ -88,14 +92,15 @@ class SumSearch:
     def _with_overlapping_boxes(
         self, apart: Outcome, previous: Outcome, space: BoxSpace
     ) -> Outcome:
+        ceiling = max(previous.score, previous.ceiling)  # what is allowed now was allowed then
         if apart.box and self._budget and self._budget.is_spent(apart):
-            # All boxes that are allowed now were allowed then, so this needs no tables.
-            return apart._replace(ceiling=max(previous.score, previous.ceiling))
-        return self._by_loop(self._integrals, space._replace(must_touch=True), apart)
-
-    def _by_loop(self, integrals: Integrals, space: BoxSpace, earlier: Outcome) -> Outcome:
-        search = loop.BranchAndBound(integrals, space, earlier.score, earlier.box)
-        return self._scored(self._loop_budget.spend(search, earlier))
+            return apart._replace(ceiling=ceiling)
+        if self._touching is None:
+            bounded = partial(Overlapping, self._integrals, space.max_overlap)
+            self._touching = Touching(bounded, self._floor)
+        self._touching.resume(space, apart.score, apart.box)
+        outcome = self._scored(self._loop_budget.spend(self._touching, apart))
+        return outcome._replace(ceiling=min(outcome.ceiling, ceiling))
 
     def _is_negligible(self, error: float, score: float) -> bool:
         if error <= NEGLIGIBLE * abs(score):

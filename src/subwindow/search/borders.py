@@ -22,7 +22,7 @@ def trim_borders(scores: NDArray[Any], space: BoxSpace, box: Box) -> Box:
 def _trim(
     scores: NDArray[Any], limits: Any, taken: NDArray[Any], max_overlap: float, box: Box
 ) -> Box:
-    space = BoxSpace((scores.shape[1], len(scores)), Limits(*limits), taken, max_overlap, False)
+    space = BoxSpace((scores.shape[1], len(scores)), Limits(*limits), taken, max_overlap, -1)
     side = unchanged = 0
     while unchanged < 4:
         x0, y0, x1, y1 = box

@@ -62,19 +62,31 @@ def split(boxes: BoxSet) -> tuple[BoxSet, BoxSet]:
     """Halve the range that leaves the largest area in doubt."""
     x0, y0, x1, y1 = boxes
     width, height = x1[1] - x0[0], y1[1] - y0[0]
-    left, top, right, bottom = (
-        _doubt(x0, height),
-        _doubt(y0, width),
-        _doubt(x1, height),
-        _doubt(y1, width),
-    )
-    if left >= max(top, right, bottom):
-        return BoxSet(_lower(x0), y0, x1, y1), BoxSet(_upper(x0), y0, x1, y1)
-    if top >= max(right, bottom):
-        return BoxSet(x0, _lower(y0), x1, y1), BoxSet(x0, _upper(y0), x1, y1)
-    if right >= bottom:
-        return BoxSet(x0, y0, _lower(x1), y1), BoxSet(x0, y0, _upper(x1), y1)
-    return BoxSet(x0, y0, x1, _lower(y1)), BoxSet(x0, y0, x1, _upper(y1))
+    doubts = _doubt(x0, height), _doubt(y0, width), _doubt(x1, height), _doubt(y1, width)
+    return halve(boxes, doubts)
+
+
+@jitable
+def halve(boxes: BoxSet, doubts: tuple[int, int, int, int]) -> tuple[BoxSet, BoxSet]:
+    """Halve the range with the highest doubt."""
+    side = 0
+    for other in range(1, 4):
+        side = other if doubts[other] > doubts[side] else side
+    return cut(boxes, side, (boxes[side][0] + boxes[side][1]) // 2)
+
+
+@jitable
+def cut(boxes: BoxSet, side: int, last: int) -> tuple[BoxSet, BoxSet]:
+    """The boxes with this coordinate up to ``last``, and the rest."""
+    x0, y0, x1, y1 = boxes
+    lower, upper = (boxes[side][0], last), (last + 1, boxes[side][1])
+    if side == 0:
+        return BoxSet(lower, y0, x1, y1), BoxSet(upper, y0, x1, y1)
+    if side == 1:
+        return BoxSet(x0, lower, x1, y1), BoxSet(x0, upper, x1, y1)
+    if side == 2:
+        return BoxSet(x0, y0, lower, y1), BoxSet(x0, y0, upper, y1)
+    return BoxSet(x0, y0, x1, lower), BoxSet(x0, y0, x1, upper)
 
 
 @jitable
@@ -87,13 +99,3 @@ def lengths(starts: Range, ends: Range) -> Range:
 def _doubt(span: Range, side: int) -> int:
     """The area that a side sweeps. Its square term keeps the ranges of tiny boxes alike."""
     return (span[1] - span[0]) * (4 * side + span[1] - span[0])
-
-
-@jitable
-def _lower(span: Range) -> Range:
-    return span[0], (span[0] + span[1]) // 2
-
-
-@jitable
-def _upper(span: Range) -> Range:
-    return (span[0] + span[1]) // 2 + 1, span[1]

@@ -4,13 +4,13 @@ import math
 from typing import NamedTuple
 
 from subwindow._util.jit import jitable, lean_kernel
-from subwindow.search.boxset import Box, BoxSet, split, spread
+from subwindow.search.boxset import Box, BoxSet, spread
 from subwindow.search.budget import Budget
 from subwindow.search.dispatch import Bounded, bound, rounding_of, score
 from subwindow.search.linking import Linked, link
 from subwindow.search.queue import Queue, peek, pop, push
 from subwindow.search.rounding import Rounding, bar_despite, exceeds
-from subwindow.search.space import BoxSpace, all_boxes, restrict
+from subwindow.search.space import BoxSpace, all_boxes, divide, restrict
 
 # Best-first search meets its first box last. So now and then a dive follows the better half down
 # to a box, which ends the search on plateaus and leaves an answer if the budget runs out.
@@ -33,6 +33,7 @@ def branch_and_bound(
     space: BoxSpace,
     queue: Queue,
     best: Best,
+    keep: float,
     evaluations: int,
     stop: int,
     dive: bool,
@@ -43,23 +44,25 @@ def branch_and_bound(
         push(queue, ceiling, boxes)
         evaluations = 1
     while evaluations < stop and 0 < queue.length[0] < len(queue.bounds) - DIVE_DEPTH:
+        if not queue.bounds[0] > best.bar:
+            break
         ceiling, boxes = pop(queue)
-        if not ceiling > best.bar:
-            queue.length[0] = 0
-        diving = dive and (evaluations % DIVE_INTERVAL == 1 or best.score == -math.inf)
-        while ceiling > best.bar:
-            first, second = split(boxes)
+        is_due = evaluations % DIVE_INTERVAL == 1 or best.score == -math.inf
+        diving = dive and (is_due or keep < math.inf)  # a kept set's work is never wasted
+        while True:
+            first, second = divide(space, boxes)
             high, better, best = _examine(quality, space, first, ceiling, best)
             low, worse, best = _examine(quality, space, second, ceiling, best)
             evaluations += 2
             if high < low:
                 high, better, low, worse = low, worse, high, better
-            if low > best.bar:
+            if low > min(best.bar, keep):
                 push(queue, low, worse)
-            if not diving and high > best.bar:
-                push(queue, high, better)
-                break
             ceiling, boxes = high, better
+            if not (diving and ceiling > best.bar):
+                break
+        if ceiling > min(best.bar, keep):
+            push(queue, ceiling, boxes)
     return best.box, best.score, best.bar, best.ceiling, evaluations
 
 
@@ -80,7 +83,7 @@ def _examine(
     if not value <= best.bar:
         bar = bar_despite(value, best.rounding)
         best = Best(boxes.largest, value, bar, ceiling, best.rounding)
-    return -math.inf, boxes, best
+    return value, boxes, best
 
 
 @jitable
@@ -94,31 +97,42 @@ def _compiled_branch_and_bound(
     space: BoxSpace,
     queue: Queue,
     best: Best,
+    keep: float,
     evaluations: int,
     stop: int,
     dive: bool,
 ) -> tuple[Box, float, float, float, int]:
-    return branch_and_bound(quality, space, queue, best, evaluations, stop, dive)
+    return branch_and_bound(quality, space, queue, best, keep, evaluations, stop, dive)
 
 
 class BranchAndBound:
     """A `Search` for the best box that scores above ``floor``.
 
-    ``box`` is one that is known to score ``floor``, and stands if none beats it.
+    Sets with a bound above ``keep`` stay in the queue even if the best box beats them.
     """
 
     first_slice = 64
+    box: Box | None
 
     def __init__(
-        self, quality: Bounded, space: BoxSpace, floor: float = -math.inf, box: Box | None = None
+        self, quality: Bounded, space: BoxSpace, floor: float = -math.inf, keep: float = math.inf
     ) -> None:
-        self._quality, self._space, self._queue = link(quality), space, Queue.empty()
+        self._queue, self.keep, self.evaluations = Queue.empty(), keep, 0
+        self.resume(quality, space, floor, None)
+
+    def resume(self, quality: Bounded, space: BoxSpace, score: float, box: Box | None) -> None:
+        """Go on with the same queue, to beat a score that this box, if any, is known to have."""
+        self._quality, self._space = link(quality), space
         is_compiled = isinstance(self._quality, Linked)
         self._loop = _compiled_branch_and_bound if is_compiled else branch_and_bound
-        self.box, self.score, self.ceiling, self.evaluations = box, float(floor), math.inf, 0
+        self.box, self.score, self.ceiling = box, float(score), math.inf
         rounding = rounding_of(quality)
         bar = bar_despite(self.score, rounding)
         self._best = Best(box or (0, 0, 0, 0), self.score, bar, math.inf, rounding)
+
+    @property
+    def highest_bound(self) -> float:
+        return float(self._queue.bounds[0]) if self._queue.length[0] else -math.inf
 
     @property
     def leader(self) -> BoxSet:
@@ -130,7 +144,14 @@ class BranchAndBound:
             self._queue = self._queue.grown()
         stop = self.evaluations + evaluations
         box, value, bar, ceiling, self.evaluations = self._loop(
-            self._quality, self._space, self._queue, self._best, self.evaluations, stop, dive
+            self._quality,
+            self._space,
+            self._queue,
+            self._best,
+            self.keep,
+            self.evaluations,
+            stop,
+            dive,
         )
         best = Best(box, value, bar, ceiling, self._best.rounding)
         if not best.score < math.inf:
@@ -142,5 +163,4 @@ class BranchAndBound:
             )
         self._best, self.score = best, float(best.score)
         self.box = best.box if best.box[3] > 0 else None
-        highest = float(self._queue.bounds[0]) if self._queue.length[0] else -math.inf
-        self.ceiling = highest if highest > best.bar else -math.inf
+        self.ceiling = self.highest_bound if self.highest_bound > best.bar else -math.inf
