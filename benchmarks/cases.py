@@ -45,3 +45,31 @@ def made_maps(size: tuple[int, int]) -> Iterator[tuple[str, np.ndarray]]:
     yield "plateau on -1", inside * 2.0 - 1
     yield "all zero", np.zeros_like(noise)
     yield "all negative", -np.abs(noise)
+
+
+def tied_maps(size: tuple[int, int]) -> Iterator[tuple[str, np.ndarray]]:
+    y, x = np.mgrid[: size[1], : size[0]]
+    for side in (1, 8, 50):
+        yield f"checkerboard of {side}", (x // side + y // side) % 2 * 2.0 - 1
+    for width in (3, 20, 100):
+        yield f"diagonal stripes of {width}", (x + y) // width % 2 * 2.0 - 1
+    yield "diagonal sine waves", np.sin((x + y) / 5)
+
+
+def thin_maps() -> Iterator[np.ndarray]:
+    rng = np.random.default_rng(0)
+    for lines in (1, 2, 4, 15, 31):
+        scores = rng.normal(-0.1, 1, (lines, 2**20 // lines**2))
+        yield from (scores, scores.T.copy())
+
+
+def planted_object() -> np.ndarray:
+    scores = np.random.default_rng(0).normal(-0.5, 1, (1080, 1920))
+    scores[200:700, 600:1300] += 1
+    return scores
+
+
+def waves() -> np.ndarray:
+    """Smooth, with many equal peaks."""
+    y, x = np.ogrid[:2160, :3840]
+    return np.sin(x / 180) * np.cos(y / 140) - 0.2

@@ -1,6 +1,8 @@
 // The C++ searches that subwindow is timed against. Each goes from the array to the best sum.
 #include <dlib/optimization/max_sum_submatrix.h>
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -49,6 +51,32 @@ void kadane_box(const T* scores, long height, long width, long* box) {
     }
 }
 
+// Kadane's algorithm, a column at a time, on every pair of lines along the longer side.
+template <typename T>
+void scalar_box(const T* scores, long height, long width, long* box) {
+    const bool turned = height > width;
+    const long lines = turned ? width : height, length = turned ? height : width;
+    const long across = turned ? 1 : width, along = turned ? width : 1;
+    std::vector<double> sums(lines > 1 ? length : 0);
+    double best = 0;
+    box[0] = box[1] = box[2] = box[3] = 0;
+    for (long first = 0; first < lines; ++first)
+        for (long last = first; last < lines; ++last) {
+            double run = 0;
+            for (long x = 0, start = 0; x < length; ++x) {
+                double column = scores[last * across + x * along] + (last > first ? sums[x] : 0);
+                if (last + 1 < lines) sums[x] = column;
+                start = run > 0 ? start : x;
+                run = std::max(run, 0.0) + column;
+                if (run > best) {
+                    best = run;
+                    box[turned] = start, box[2 + turned] = x + 1;
+                    box[!turned] = first, box[2 + !turned] = last + 1;
+                }
+            }
+        }
+}
+
 // Every position of every size in `sizes` (pairs of width, height), over an integral image.
 template <typename T>
 double scan(const T* scores, long height, long width, const long* sizes, long count) {
@@ -76,6 +104,10 @@ double scan(const T* scores, long height, long width, const long* sizes, long co
 #define EXPORT(T, name)                                                                          \
     extern "C" void dlib_##name(T* a, long h, long w, long* box) { dlib_box(a, h, w, box); }     \
     extern "C" void kadane_##name(T* a, long h, long w, long* box) { kadane_box(a, h, w, box); } \
+    extern "C" void scalar_##name(T* a, long h, long w, long* box) { scalar_box(a, h, w, box); } \
     extern "C" double scan_##name(T* a, long h, long w, long* s, long n) { return scan(a, h, w, s, n); }
 EXPORT(float, float32)
 EXPORT(double, float64)
+
+// dlib copies the map twice. On fresh pages from the system, that would take most of its time.
+extern "C" void reuse_memory() { mallopt(M_MMAP_MAX, 0), mallopt(M_TRIM_THRESHOLD, 1 << 30); }

@@ -27,9 +27,10 @@ class Peers:
             if subprocess.run(["g++", *FLAGS, source, "-o", library]).returncode:
                 raise SystemExit("the peers need g++ and dlib's headers (Debian: libdlib-dev)")
             self._library = ctypes.CDLL(str(library))
+        self._library.reuse_memory()
 
     def box(self, peer: str, scores: np.ndarray) -> tuple[int, ...]:
-        """The best box by "dlib" or "kadane"; empty if no cell is positive."""
+        """The best box by "dlib", "kadane" or "scalar"; empty if no cell is positive."""
         box = (ctypes.c_long * 4)()
         getattr(self._library, f"{peer}_{scores.dtype}")(*_arguments(scores), box)
         return tuple(box)
