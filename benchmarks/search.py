@@ -67,8 +67,8 @@ def shown(seconds: float) -> str:
 
 def checked_time(peer: str, scores: np.ndarray) -> float:
     """The time of a peer, whose box must have our score."""
-    boxes = []
-    seconds = fastest(lambda: boxes.append(peers().box(peer, scores)), 0.02)
+    boxes, search = [], peers().box
+    seconds = fastest(lambda: boxes.append(search(peer, scores)), 0.02)
     x0, y0, x1, y1 = boxes[0]
     theirs = scores[y0:y1, x0:x1].sum(dtype=float)
     assert math.isclose(max(sw.best_box(scores).score, 0), theirs, rel_tol=1e-9)

@@ -108,17 +108,23 @@ def _compiled_branch_and_bound(
 class BranchAndBound:
     """A `Search` for the best box that scores above ``floor``.
 
-    Sets with a bound above ``keep`` stay in the queue even if the best box beats them.
+    ``box`` is one that is known to score ``floor``, and stands if none beats it. Sets with a bound
+    above ``keep`` stay in the queue even if the best box beats them.
     """
 
     first_slice = 64
     box: Box | None
 
     def __init__(
-        self, quality: Bounded, space: BoxSpace, floor: float = -math.inf, keep: float = math.inf
+        self,
+        quality: Bounded,
+        space: BoxSpace,
+        floor: float = -math.inf,
+        box: Box | None = None,
+        keep: float = math.inf,
     ) -> None:
         self._queue, self.keep, self.evaluations = Queue.empty(), keep, 0
-        self.resume(quality, space, floor, None)
+        self.resume(quality, space, floor, box)
 
     def resume(self, quality: Bounded, space: BoxSpace, score: float, box: Box | None) -> None:
         """Go on with the same queue, to beat a score that this box, if any, is known to have."""

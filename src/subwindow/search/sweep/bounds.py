@@ -12,7 +12,7 @@ from subwindow.search.sweep.bands import (
     grow_strip,
     summarize,
 )
-from subwindow.search.sweep.lanes import LANES, highest, load, minimum, store
+from subwindow.search.sweep.lanes import LANES, highest, load, minimum, splat, store
 from subwindow.search.sweep.pairs import pair_widths, place_of_largest
 from subwindow.search.sweep.pooling import best_pooled_runs, pool_half, pooled_edge_strip
 from subwindow.search.sweep.pricing import priced_runs
@@ -22,6 +22,7 @@ from subwindow.search.sweep.state import (
     POOLED_PEAKS,
     Level,
     Work,
+    halves_of,
 )
 
 
@@ -83,10 +84,11 @@ def bound_by_peaks(work: Work, level: Level, first: int) -> None:
                 strip[x, apart] = 0.0  # the band with itself has only its peaks
             add_lines(columns.core, below_tops, peaks[bottom])
             if work.progress.stage == POOLED_PEAKS:
-                best_pooled_runs(columns, work.progress)
+                bests = best_pooled_runs(columns, work.progress)
             else:
                 best_runs(columns, work.progress, widths, 1.0, 0)
-            store(bounds[bottom], first, minimum(before, load(columns.bests[0], 0)))
+                bests = load(columns.bests[0], 0)
+            store(bounds[bottom], first, minimum(before, bests))
         if apart < LANES:
             grow_strip(strip, sums[bottom], apart, peaks[bottom])
         else:  # below the last top band, all lanes grow alike
@@ -117,15 +119,17 @@ def bound_by_halves(
         elif progress.price > 0:
             progress.evaluations += 1
             cost = progress.price * (1 + (apart - 1) * LANES / 2)  # of lane 0's share of the rows
-            half = highest(priced_runs(columns, 0.5, cost, progress.price))
-            half += progress.price * work.limits.max_area / 2
+            refund = splat(progress.price * work.limits.max_area / 2)
+            half = priced_runs(columns, 0.5, cost, progress.price) + refund
         else:
-            half = best_runs(columns, progress, pair_widths(work.limits, apart, apart), 0.5, 0)
+            best_runs(columns, progress, pair_widths(work.limits, apart, apart), 0.5, 0)
+            half = load(columns.bests[0], 0)
+        halves = halves_of(work, min(band, other), max(band, other))
         if other < band:  # bottom halves come first, and wait for their top halves
-            work.bottom_halves[band, other] = half
+            store(halves, 0, half)
         else:
-            whole = half + work.bottom_halves[other, band]
-            work.bounds[other, band] = min(work.bounds[other, band], whole)
+            store(halves, 0, load(halves, 0) + splat(highest(half)))
+            work.bounds[other, band] = min(work.bounds[other, band], highest(load(halves, 0)))
         other = _next_partner(work, full, band, other, facing, middle)
 
 

@@ -8,8 +8,8 @@ from subwindow._util.jit import jitable, outlined
 from subwindow.search.sweep.bands import cells_at, edge_row
 from subwindow.search.sweep.lanes import (
     LANES,
+    Lanes,
     add_aside,
-    highest,
     load,
     maximum,
     multiply_add,
@@ -22,8 +22,8 @@ from subwindow.search.sweep.state import MASS, SUM, Columns, Progress
 
 
 @outlined
-def best_pooled_runs(columns: Columns, progress: Progress) -> float:
-    """As `best_runs`, for pooled columns and runs of any width."""
+def best_pooled_runs(columns: Columns, progress: Progress) -> Lanes:
+    """A bound on each lane's runs of any width, from pooled columns."""
     strip, core = columns.strip, columns.core
     progress.evaluations += 1
     run = best = splat(0.0)
@@ -32,8 +32,7 @@ def best_pooled_runs(columns: Columns, progress: Progress) -> float:
         net = add_aside(splat(core[tile + SUM]), load(strip[tile + SUM], 0))
         best = maximum(best, add_aside(mass, run))
         run = maximum(run + net, mass)
-    store(columns.bests[0], 0, best)
-    return highest(best)
+    return best
 
 
 @jitable

@@ -25,6 +25,7 @@ from subwindow.search.sweep.solving import recover_box, solve_band, solve_height
 from subwindow.search.sweep.state import (
     DEAD_ROWS,
     EXACT,
+    HALVES,
     PEAKS,
     POOLED_HALVES,
     POOLED_PEAKS,
@@ -155,6 +156,7 @@ def _halves_stage(work: Work, full: Level, pooled: Level, stop: int) -> None:
         band, facing, span = (step, -1, bottoms) if step < bands else (step - bands, 1, tops)
         if span[0] <= band < span[1]:
             bound_by_halves(work, full, pooled, band, facing, middle)
+    progress.has_halves = progress.stage == HALVES
     _next_stage(progress, True)
 
 
@@ -172,7 +174,8 @@ def _solve_leader(work: Work, full: Level, highest: float) -> None:
 def _reset(progress: Progress, floor: float, tolerance: float) -> None:
     """Begin the search for a box. What is known of the map stays."""
     progress.score, progress.bar, progress.tolerance = floor, bar_above(floor, tolerance), tolerance
-    progress.stage, progress.solve_next, progress.price = POOLED_PEAKS, False, 0.0
+    progress.stage, progress.price = POOLED_PEAKS, 0.0
+    progress.solve_next = progress.has_halves = False
     progress.first_row = progress.end_row = progress.evaluations = progress.step = 0
 
 

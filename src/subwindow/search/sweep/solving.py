@@ -24,7 +24,7 @@ from subwindow.search.sweep.lanes import LANES, highest, load, minimum, splat, s
 from subwindow.search.sweep.pairs import pair_widths, place_of_largest
 from subwindow.search.sweep.pricing import best_price, bound_by_price
 from subwindow.search.sweep.runs import best_runs, limited_runs
-from subwindow.search.sweep.state import Columns, Level, Progress, Rows, Work
+from subwindow.search.sweep.state import Columns, Level, Progress, Rows, Work, halves_of
 
 
 @jitable
@@ -37,11 +37,15 @@ def solve_pair(work: Work, full: Level, top: int, bottom: int) -> float:
     sums, columns, limits = full.sums, full.columns, work.limits
     inner, widths = (top + 1) * LANES - 1, pair_widths(limits, bottom - top, bottom - top)
     sum_rows(columns.core, scores, sums, inner + 1, bottom * LANES)
-    edge_strip(columns.strip, scores, bottom, -1)
-    best_runs(columns, progress, widths, 0.5, 0)
-    bottom_halves = load(columns.bests[0], 0)
-    edge_strip(columns.strip, scores, top, 1)
-    store(last_rows, 0, bottom_halves + splat(best_runs(columns, progress, widths, 0.5, 0)))
+    if progress.has_halves:
+        edge_strip(columns.strip, scores, top, 1)
+        store(last_rows, 0, load(halves_of(work, top, bottom), 0))
+    else:
+        edge_strip(columns.strip, scores, bottom, -1)
+        best_runs(columns, progress, widths, 0.5, 0)
+        bottom_halves = load(columns.bests[0], 0)
+        edge_strip(columns.strip, scores, top, 1)
+        store(last_rows, 0, bottom_halves + splat(best_runs(columns, progress, widths, 0.5, 0)))
     leader, summed = place_of_largest(last_rows, LANES), bottom * LANES
     for turn in range(len(last_rows)):  # the most promising row first
         row = (leader + turn) % LANES

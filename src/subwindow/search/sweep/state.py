@@ -31,6 +31,7 @@ class Progress(Protocol):
     stage: int
     step: int  # within the stage
     solve_next: bool  # whether the leading pair is solved before that step
+    has_halves: bool  # whether all open pairs are bounded by halves on the map's own columns
     gains: float  # the sum of all positive peaks
     highest_peak: float
 
@@ -75,7 +76,7 @@ class Work(NamedTuple):
     limits: Limits
     scanned: Grid  # [top, height - least height]: bounds from a scan; of no width without one
     bounds: Grid  # [bottom, top]: of each pair, with -inf beyond the last
-    bottom_halves: Grid  # [bottom, top]: half of a bound by halves, until the other is known
+    halves: Grid  # [pair, last row]: a bound by halves, or its bottom half until the top is known
     gains: Line  # room for the most that a box takes from each band
     last_rows: Line  # a bound for each last row of the pair that is being solved
     block: Grid  # (LANES, LANES): room to turn rows into lanes
@@ -87,14 +88,12 @@ def take_work(room: int, scores: Grid, limits: Limits, scanned_heights: int) -> 
     bands = padded(len(scores)) // LANES
     scanned, room = take_grid(room, bands, scanned_heights)
     bounds, room = take_grid(room, bands, padded(bands))
-    bottom_halves, room = take_grid(room, bands, bands)
+    halves, room = take_grid(room, bands * (bands + 1) // 2, LANES)
     gains, room = take_line(room, bands)
     last_rows, room = take_line(room, LANES)
     block, room = take_grid(room, LANES, LANES)
     progress, room = _take_progress(room)
-    return Work(
-        scores, limits, scanned, bounds, bottom_halves, gains, last_rows, block, progress
-    ), room
+    return Work(scores, limits, scanned, bounds, halves, gains, last_rows, block, progress), room
 
 
 @jitable
@@ -111,6 +110,11 @@ def take_level(room: int, bands: int, width: int) -> tuple[Level, int]:
 
 
 @jitable
+def halves_of(work: Work, top: int, bottom: int) -> Line:
+    return work.halves[bottom * (bottom + 1) // 2 + top]
+
+
+@jitable
 def pooled_width(width: int) -> int:
     return 2 * (padded(width) // LANES)
 
@@ -118,4 +122,4 @@ def pooled_width(width: int) -> int:
 def room_to_sweep(bands: int, width: int) -> int:
     """The floats that a `Work`, without a scan's bounds, and both its levels take."""
     levels = (2 * bands + 2 * LANES + 2) * (padded(width) + padded(pooled_width(width)))
-    return levels + 2 * bands * (bands + LANES) + 40 * LANES
+    return levels + bands * (padded(bands) + (bands + 1) * LANES // 2 + 1) + 40 * LANES
