@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow._util.jit import kernel, read_only
+from subwindow._util.jit import kernel, lean_kernel, read_only
 from subwindow._util.tensors import off_device
 from subwindow.search.boxset import Size
 
@@ -112,12 +112,12 @@ def _below_finest(values: NDArray[Any]) -> int:
 
 
 def has_negatives(cells: NDArray[Any]) -> bool:
-    if cells.item(0) < 0 or cells.item(-1) < 0:  # which spares most maps the call of a kernel
+    if cells.item(0) < 0:  # which spares most maps the call of a kernel
         return True
-    return _has_negatives(read_only(cells)) if _suits_kernels(cells) else bool(cells.min() < 0)
+    return _has_negatives(cells) if _suits_kernels(cells) else bool(cells.min() < 0)
 
 
-@kernel
+@lean_kernel
 def _has_negatives(scores: NDArray[Any]) -> bool:
     for y in range(len(scores)):
         found = False

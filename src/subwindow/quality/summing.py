@@ -144,4 +144,4 @@ class SumSearch:
         if self._integers and abs(outcome.score - self._constant) >= LAST_EXACT_INTEGER:
             ceiling = outcome.score + NEGLIGIBLE * abs(outcome.score - self._constant)
             outcome = self._scored(outcome)._replace(ceiling=max(outcome.ceiling, ceiling))
-        return outcome if box == outcome.box else outcome._replace(box=box)
+        return outcome if box == outcome.box else Outcome(box, *outcome[1:])

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from subwindow._util.jit import jitable, kernel, read_only
+from subwindow._util.jit import jitable, lean_kernel
 from subwindow.search.boxset import Box
 from subwindow.search.limits import Limits
 from subwindow.search.space import BoxSpace, allows
@@ -15,10 +15,10 @@ def trim_borders(scores: NDArray[Any], space: BoxSpace, box: Box) -> Box:
     if scores[box[1], box[0]] and scores[box[3] - 1, box[2] - 1]:
         return box  # these two corners lie on all four borders
     limits = tuple(space.limits)  # quicker to pass
-    return _trim(read_only(scores), limits, space.taken, space.max_overlap, box)
+    return _trim(scores, limits, space.taken, space.max_overlap, box)
 
 
-@kernel
+@lean_kernel
 def _trim(
     scores: NDArray[Any], limits: Any, taken: NDArray[Any], max_overlap: float, box: Box
 ) -> Box:

@@ -32,7 +32,7 @@ def open_all_pairs(work: Work, full: Level) -> None:
     bounds, scanned = work.bounds, work.scanned
     work.progress.gains = work.progress.highest_peak = 0.0
     for bottom in range(len(bounds)):
-        full.sums[bottom, 0] = math.nan
+        full.sums[bottom, 0], work.is_probed[bottom] = math.nan, 0.0
         for top in range(bounds.width):
             bounds[bottom, top] = bounds[top, top] if top < bottom else -math.inf
         best = scanned[bottom, place_of_largest(scanned[bottom], scanned.width)]

@@ -40,8 +40,8 @@ from subwindow.search.sweep.state import (
 FEW_PAIRS = 3  # solving a pair begins with its halves, so this few are solved directly
 POOLING_SLACK = 16  # about how many tiles' gains a pooled bound is too high by
 
-# The sum to beat, the tolerance, the bands that have yet to be summarized, and whether
-# this is the map's first box.
+# The sum to beat, the tolerance, the bands that have yet to be summarized, and whether this is the
+# map's first box.
 Start = tuple[float, float, Range, bool]
 # The best box, its score, the ceiling, the evaluations so far and the highest peak. The ceiling is
 # NaN if the map cannot be summed.
@@ -110,10 +110,8 @@ def _peaks_stage(work: Work, level: Level, stop: int) -> None:
         if progress.stage == POOLED_PEAKS:
             is_worthwhile = progress.gains > 0  # or else the bounds by gains are exact
         else:  # with under one open pair for each pass that this takes, halves cost less
-            is_worthwhile = (
-                count_open(work.bounds, progress.bar, first, first + LANES) > bands - first
-            )
-            progress.solve_next = is_worthwhile
+            count = count_open(work.bounds, progress.bar, first, first + LANES)
+            is_worthwhile = progress.solve_next = count > bands - first
         if is_worthwhile:
             bound_by_peaks(work, level, first)
     _next_stage(progress, progress.solve_next or progress.stage == POOLED_PEAKS)
@@ -128,8 +126,13 @@ def _dead_rows_stage(work: Work, full: Level, stop: int) -> None:
     while progress.step < len(work.bounds) and shortest == tallest:
         if progress.evaluations >= stop:
             return
-        if count_open(work.bounds, progress.bar, progress.step, progress.step + 1) > FEW_PAIRS:
-            close_beyond_dead_rows(work, full, progress.step)
+        top = progress.step
+        if (
+            not work.is_probed[top]
+            and count_open(work.bounds, progress.bar, top, top + 1) > FEW_PAIRS
+        ):
+            work.is_probed[top] = 1.0
+            close_beyond_dead_rows(work, full, top)
         progress.step += 1
     _next_stage(progress, False)
 

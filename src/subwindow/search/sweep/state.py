@@ -78,6 +78,7 @@ class Work(NamedTuple):
     bounds: Grid  # [bottom, top]: of each pair, with -inf beyond the last
     halves: Grid  # [pair, last row]: a bound by halves, or its bottom half until the top is known
     gains: Line  # room for the most that a box takes from each band
+    is_probed: Line  # for each band, 1 once dead rows have been looked for
     last_rows: Line  # a bound for each last row of the pair that is being solved
     block: Grid  # (LANES, LANES): room to turn rows into lanes
     progress: Progress
@@ -90,10 +91,13 @@ def take_work(room: int, scores: Grid, limits: Limits, scanned_heights: int) -> 
     bounds, room = take_grid(room, bands, padded(bands))
     halves, room = take_grid(room, bands * (bands + 1) // 2, LANES)
     gains, room = take_line(room, bands)
+    is_probed, room = take_line(room, bands)
     last_rows, room = take_line(room, LANES)
     block, room = take_grid(room, LANES, LANES)
     progress, room = _take_progress(room)
-    return Work(scores, limits, scanned, bounds, halves, gains, last_rows, block, progress), room
+    return Work(
+        scores, limits, scanned, bounds, halves, gains, is_probed, last_rows, block, progress
+    ), room
 
 
 @jitable
@@ -122,4 +126,4 @@ def pooled_width(width: int) -> int:
 def room_to_sweep(bands: int, width: int) -> int:
     """The floats that a `Work`, without a scan's bounds, and both its levels take."""
     levels = (2 * bands + 2 * LANES + 2) * (padded(width) + padded(pooled_width(width)))
-    return levels + bands * (padded(bands) + (bands + 1) * LANES // 2 + 1) + 40 * LANES
+    return levels + bands * (padded(bands) + (bands + 1) * LANES // 2 + 2) + 40 * LANES
