@@ -53,6 +53,7 @@ class _OutlinedHelper(_Helper):
         for function in module.functions:
             if not function.is_declaration:
                 function.add_function_attribute("noinline")
+                function.add_function_attribute("optsize")
 
 
 class _HelperCompiler(Compiler):  # type: ignore[misc]
@@ -119,7 +120,7 @@ def jitable(function: F) -> F:
 
 
 def outlined(function: F) -> F:
-    """As `jitable`, for a loop with many callers: it is compiled once, not pasted into each."""
+    """As `jitable`, for a loop that gains nothing from being unrolled or pasted into callers."""
     function.is_outlined = True  # type: ignore[attr-defined]
     return jitable(function)
 

@@ -104,7 +104,7 @@ def edge_strip(strip: Grid, scores: Grid, band: int, facing: int) -> None:
             store_turned(strip, x, lane, (a, b, c, d))
 
 
-@jitable
+@outlined
 def window_strip(strip: Grid, scores: Grid, y: int, height: int, block: Grid) -> None:
     """Fill lane ``i`` with ``height`` rows from ``y + i``, less rows ``y + 16 : y + height``."""
     for chunk in range(0, len(strip), LANES):

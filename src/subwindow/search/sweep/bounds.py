@@ -2,7 +2,7 @@
 
 import math
 
-from subwindow._util.jit import jitable
+from subwindow._util.jit import jitable, outlined
 from subwindow.search.boxset import Range
 from subwindow.search.sweep.bands import (
     add_lines,
@@ -26,7 +26,7 @@ from subwindow.search.sweep.state import (
 )
 
 
-@jitable
+@outlined
 def open_all_pairs(work: Work, full: Level) -> None:
     """Begin with no summary, and with no bound but that of a scan."""
     bounds, scanned = work.bounds, work.scanned

@@ -6,7 +6,7 @@ is no better than the rest of that box. No bound can tell that, as the two may t
 
 import math
 
-from subwindow._util.jit import jitable
+from subwindow._util.jit import jitable, outlined
 from subwindow.search.sweep.lanes import LANES, highest, load, maximum, multiply_add, padded, splat
 from subwindow.search.sweep.room import Grid, Line
 from subwindow.search.sweep.state import Level, Work
@@ -15,7 +15,7 @@ MAX_ROWS = 8 * LANES  # longer stretches cost more to find than bounds do
 _ROUNDING = 1e-3  # the share of a tie, in a column's peak, up to which its sum is 0
 
 
-@jitable
+@outlined
 def close_beyond_dead_rows(work: Work, full: Level, top: int) -> None:
     """If each row of a band begins a dead stretch, close its pairs that reach past them all."""
     cut, noise = 0, _ROUNDING * work.progress.tolerance

@@ -42,7 +42,7 @@ def highest_bound(bounds: Grid) -> float:
     return best
 
 
-@jitable
+@outlined
 def shortest_pair(bounds: Grid, bound: float) -> tuple[int, int]:
     """Of the pairs that have the highest bound, the one with the fewest rows."""
     leader = 0, len(bounds)
@@ -56,7 +56,7 @@ def shortest_pair(bounds: Grid, bound: float) -> tuple[int, int]:
     return leader
 
 
-@jitable
+@outlined
 def open_span(bounds: Grid, bar: float) -> tuple[int, Range, Range]:
     """Of the open pairs of different bands: their number, and the ranges of tops and bottoms."""
     count, first_top, last_top, first_bottom, last_bottom = 0, len(bounds), -1, len(bounds), -1

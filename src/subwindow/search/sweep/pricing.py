@@ -66,7 +66,7 @@ def bound_by_price(columns: Columns, progress: Progress, limits: Limits, rows: R
     return highest(bounds)
 
 
-@jitable
+@outlined
 def best_price(
     columns: Columns, progress: Progress, limits: Limits, rows: Rows, lane: int
 ) -> float:

@@ -45,7 +45,7 @@ def best_runs(columns: Columns, progress: Progress, widths: Range, share: float,
     return highest(best)
 
 
-@jitable
+@outlined
 def limited_runs(columns: Columns, widths: Range, share: float, record: bool) -> Lanes:
     """The best runs between two widths, in four passes whatever the widths.
 

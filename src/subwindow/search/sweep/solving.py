@@ -6,7 +6,7 @@ forbidden later.
 
 import math
 
-from subwindow._util.jit import jitable
+from subwindow._util.jit import jitable, outlined
 from subwindow.search.boxset import Box, Range
 from subwindow.search.limits import Limits, allowed_widths
 from subwindow.search.rounding import bar_above
@@ -153,7 +153,7 @@ def _solve_lanes(
                 progress.price = best_price(columns, progress, limits, rows, lane)
 
 
-@jitable
+@outlined
 def recover_box(work: Work, full: Level) -> Box:
     """Find the columns of the best rows so far; all zeros if there are none yet."""
     y0, y1 = work.progress.first_row, work.progress.end_row
