@@ -37,9 +37,9 @@ class Found(NamedTuple):
         kept = suppress(self.xyxy + apart, self.confidence, DUPLICATE, measure=iou)
         return self.only(kept)
 
-    def one_for_each_object(self) -> Self:
-        """Drop each box that is nearly a more confident one of any class; most confident first."""
-        return self.only(suppress(self.xyxy, self.confidence, DUPLICATE, measure=iou))
+    def one_for_each_object(self, same: float = DUPLICATE) -> Self:
+        """Drop each box of more IoU than `same` with a more confident one of any class."""
+        return self.only(suppress(self.xyxy, self.confidence, same, measure=iou))
 
     def only(self, which: NDArray[np.bool_ | np.intp]) -> Self:
         """Some of the boxes."""

@@ -4,30 +4,28 @@ import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image
 
 from subwindow._util.parallel import ordered_map
 from subwindow._util.threads import serial_libraries
 from subwindow.boxes import Detections, Floats, as_boxes, iou
 from subwindow.datasets import Sample
-from subwindow.detector.descriptors import Projection, extract
+from subwindow.detector.descriptors import Projection
 from subwindow.detector.head import FINE
-from subwindow.detector.layers import Array, Weights
+from subwindow.detector.layers import Weights
 from subwindow.detector.method import DUPLICATE, Found
 from subwindow.detector.observation import Observation
-from subwindow.detector.pyramid import Level, Look, at_stride, pyramid
-from subwindow.detector.resolution import Size, finest_cell, frame_side
+from subwindow.detector.pyramid import Level
+from subwindow.detector.resolution import Size
 from subwindow.detector.scale import Scale
 from subwindow.detector.training.augmentation import Crop
 from subwindow.detector.training.dataset import TrainingSet
 from subwindow.detector.training.descent import gradient, head_batch
+from subwindow.detector.training.feature_cache import FeatureCache
 from subwindow.detector.training.folds import NEVER_HELD_OUT
 from subwindow.detector.training.initial import initial_head, with_classes
 from subwindow.detector.training.loss import head_loss
@@ -40,28 +38,25 @@ from subwindow.detector.training.views import (
     describe_view,
     label_views,
     plan_views,
-    projection_of,
 )
 from subwindow.features import Extractor, as_extractor
 
-PILOT_PICTURES = 6
-CELLS_ACROSS = 30  # Of a picture, unless its objects need finer ones.
 NEW_VIEWS, STEPS = 4, 10  # Of a round.
 FRESH_VIEWS, VIEWS_PER_STEP = 1, 4
 ROUNDS_PER_PICTURE, MOST_ROUNDS = 8, 150
 VIEWS_PER_PICTURE, MOST_VIEWS = 32, 900
 RATE, WARM_UP = 0.008, 3
 FEW_MARKED = 0.02  # The coverage of a picture that is being labelled.
-MEMORY = 0.9  # Of the running mean of the weights, for each step.
-TURN_RATE = 0.0
-CACHED_CELLS = 100_000  # About 200 MB.
+MEMORY = 0.97  # Of the running mean of the weights, for each step.
+ZOOM_RANGE = 2.5  # The next pictures are like this one, and views are few.
+UNREAD = (0, 0)  # The size of a picture before its first round.
 
 
 @dataclass(eq=False)
 class _Lesson:
     """What is known of a picture, its latest views, and how many rounds it is still owed."""
 
-    sample: Sample  # Its size is known from the first round on.
+    sample: Sample
     rejected: Floats
     views: deque[tuple[Crop, Level]]
     owed: int
@@ -102,15 +97,10 @@ class Learner:
         pictures: Sequence[Hashable] = (),
     ) -> None:
         self.rounds = 0
-        self._picture = lru_cache(2)(lambda key: Image.fromarray(read(key)))
-        self._extractor = as_extractor(features)
-        self._pilots = list(pictures[:: 1 + len(pictures) // PILOT_PICTURES])
-        self._rng = np.random.default_rng(0)
-        self._lock, self._pilot_lock = threading.Lock(), threading.Lock()
+        self._features = FeatureCache(read, as_extractor(features), pictures)
+        self._rng, self._lock = np.random.default_rng(0), threading.Lock()
         self._lessons: dict[Hashable, _Lesson] = {}  # The latest last.
         self._rounds_left = 0
-        self._looks: dict[Hashable, tuple[Size, list[Look]]] = {}  # Likewise.
-        self._projection: Projection | None = None
         self._optimizer: Optimizer | None = None
         self._student: _Student | None = None
 
@@ -131,7 +121,7 @@ class Learner:
         with self._lock:
             old = self._lessons.pop(key, None)
             if len(xyxy) or len(rejected) or complete:
-                size = old.sample.size if old else (0, 0)
+                size = old.sample.size if old else UNREAD
                 sample = Sample(
                     Path(), size, xyxy, np.array(labels, str), none, none, complete=complete
                 )
@@ -153,30 +143,13 @@ class Learner:
                 return False
             lesson = lessons[key]
             lesson.owed, self._rounds_left = lesson.owed - 1, self._rounds_left - 1
-        picture, projection = self._picture(key), self._project(key)
-        lesson.sample = replace(lesson.sample, size=picture.size)
-        studied = [each for each in lessons.values() if each.views and each is not lesson]
-        studied = [lesson, *(each for each in studied if each.sample.size != (0, 0))]
-        data = _training_set(studied)
-        scale = fit_scale(data, self._extractor) if data.classes else None
-        cells = np.array([self._cell(picture.size, _cell_share(scale))])
-        plan = plan_views(_training_set([lesson]), cells, NEW_VIEWS, TURN_RATE, self._rng)
-
-        def view(crop: Crop) -> tuple[Crop, Level]:
-            return crop, describe_view(crop.render(picture), self._extractor, projection)
-
-        lesson.views.extend(ordered_map(view, [crop for _, crop in plan]))
-        while sum(len(each.views) for each in studied) > MOST_VIEWS:
-            max(studied[1:], key=lambda each: len(each.views)).views.popleft()
-        if scale:
-            self._student = _Student(data.classes, self._descend(data, studied, projection), scale)
-            self.rounds += 1
+        self._study(key, lesson, [e for e in lessons.values() if e.views and e is not lesson])
         return True
 
     def cell(self, size: Size) -> float:
         """The finest cell, in pixels, with which a picture of this size would now be searched."""
         student = self._student
-        return self._cell(size, _cell_share(student and student.scale))
+        return self._features.cell(size, student and student.scale)
 
     @serial_libraries()
     def suggest(self, key: Hashable, window: tuple[int, ...] | None = None) -> Detections:
@@ -185,35 +158,60 @@ class Learner:
         The first call for a picture, or for a `window` of it, computes its features, also before
         anything is learned.
         """
-        student, projection = self._student, self._project(key)
-        size, looks = self._look(key, window, _cell_share(student and student.scale), projection)
+        student = self._student
+        size, looks = self._features.pyramid(key, window, student and student.scale)
         if student is None:
             return Detections.empty()
         classes, head, scale = student
-        sizes = scale.sizes_in(size, scale.relative)
-        guess = Prediction.of(
-            Observation.of(looks, [head], sizes), projection, EVIDENCE_WEIGHTS[:1]
-        )
+        seen = Observation.of(looks, [head], scale.sizes_in(size, scale.relative))
+        guess = Prediction.of(seen, self._features.projection(key), EVIDENCE_WEIGHTS[:1])
         found = _suggestions(Found(guess.searched[0], guess.chance, guess.label)).named(classes)
         if lesson := self._lessons.get(key):
             settled = np.vstack([lesson.sample.xyxy, lesson.rejected])
             return found[iou(found.xyxy, settled).max(axis=1, initial=0) < SAME_OBJECT]
         return found
 
+    def _study(self, key: Hashable, lesson: _Lesson, others: list[_Lesson]) -> None:
+        """One round: a few new views of one picture, then some steps on the views of all."""
+        features = self._features
+        picture, projection = features.picture(key), features.projection(key)
+        lesson.sample = replace(lesson.sample, size=picture.size)
+        lessons = [lesson, *(each for each in others if each.sample.size != UNREAD)]
+        data = _training_set(lessons)
+        scale = fit_scale(data, features.extractor) if data.classes else None
+        cells = np.array([features.cell(picture.size, scale)])
+        plan = plan_views(_training_set([lesson]), cells, NEW_VIEWS, 0, self._rng, ZOOM_RANGE)
+
+        def view(crop: Crop) -> tuple[Crop, Level]:
+            return crop, describe_view(crop.render(picture), features.extractor, projection)
+
+        lesson.views.extend(ordered_map(view, [crop for _, crop in plan]))
+        while sum(len(each.views) for each in lessons) > MOST_VIEWS:
+            max(others, key=lambda each: len(each.views)).views.popleft()
+        if scale:
+            head = self._descend(*self._resume(data.classes, projection), data, lessons)
+            self._student = _Student(data.classes, head, scale)
+            self.rounds += 1
+
+    def _resume(
+        self, classes: tuple[str, ...], projection: Projection
+    ) -> tuple[Optimizer, Weights]:
+        """The optimizer and the mean of its weights, carried over to these classes."""
+        if self._student is None or self._optimizer is None:
+            head = initial_head(self._features.extractor, projection, len(classes), self._rng)
+            self._optimizer = Optimizer({name: w.copy() for name, w in head.items()}, RATE)
+            return self._optimizer, head
+        old, head, _ = self._student
+        if classes != old:
+            sources = [old.index(name) if name in old else -1 for name in classes]
+            self._optimizer = Optimizer(with_classes(self._optimizer.weights, sources), RATE)
+            head = with_classes(head, sources)
+        return self._optimizer, head
+
     def _descend(
-        self, data: TrainingSet, lessons: list[_Lesson], projection: Projection
+        self, optimizer: Optimizer, mean: Weights, data: TrainingSet, lessons: list[_Lesson]
     ) -> Weights:
         """Take a round's steps, and return the running mean of the weights, which is steadier."""
-        if self._student is None or self._optimizer is None:
-            mean = initial_head(self._extractor, projection, len(data.classes), self._rng)
-            self._optimizer = Optimizer({name: w.copy() for name, w in mean.items()}, RATE)
-        else:
-            classes, mean, _ = self._student
-        if self._student and classes != data.classes:
-            sources = [classes.index(name) if name in classes else -1 for name in data.classes]
-            mean = with_classes(mean, sources)
-            self._optimizer = Optimizer(with_classes(self._optimizer.weights, sources), RATE)
-        optimizer = self._optimizer
         pool = [(image, *view) for image, each in enumerate(lessons) for view in each.views]
         for _ in range(STEPS):
             chosen = self._rng.choice(len(pool), VIEWS_PER_STEP, replace=False)
@@ -226,48 +224,6 @@ class Learner:
             mean = {name: w + share * (optimizer.weights[name] - w) for name, w in mean.items()}
         return mean
 
-    def _cell(self, size: Size, share: float) -> float:
-        return max(share * frame_side(size), finest_cell(frame_side(size), self._extractor))
-
-    def _look(
-        self, key: Hashable, window: tuple[int, ...] | None, cell: float, projection: Projection
-    ) -> tuple[Size, list[Look]]:
-        """A picture's size and pyramid. The latest ones are kept, up to a number of cells."""
-        if (seen := self._looks.get((key, window, cell))) is None:
-            picture = self._picture(key)
-            describe = partial(describe_view, extractor=self._extractor, projection=projection)
-            part = np.array(window or (0, 0, *picture.size), float)
-            seen = picture.size, pyramid(picture, self._cell(picture.size, cell), describe, part)
-        with self._lock:
-            self._looks.pop((key, window, cell), None)
-            while (
-                sum(each[0].level.descriptors[..., 0].size for _, each in self._looks.values())
-                > CACHED_CELLS
-            ):
-                del self._looks[next(iter(self._looks))]
-            self._looks[key, window, cell] = seen
-        return seen
-
-    def _project(self, first: Hashable) -> Projection:
-        """The principal components of a few crops, fixed once so that features can be kept."""
-
-        def describe(key: Hashable) -> list[Array]:
-            try:
-                picture = self._picture(key)
-            except ValueError:
-                return []
-            rng, cell = np.random.default_rng(0), self._cell(picture.size, 1 / CELLS_ACROSS)
-            crops = [Crop.random(picture.size, zoom * cell, None, 0, rng) for zoom in (1, 2)]
-            pixels = (at_stride(crop.render(picture), self._extractor.stride) for crop in crops)
-            return [np.concatenate(extract(self._extractor, each)) for each in pixels]
-
-        with self._pilot_lock:
-            if self._projection is None:
-                self._picture(first)  # If this one is damaged, the caller must hear of it.
-                grids = chain(*ordered_map(describe, dict.fromkeys([first, *self._pilots])))
-                self._projection = projection_of(np.concatenate([*grids]), self._extractor)
-            return self._projection
-
 
 def _training_set(lessons: Sequence[_Lesson]) -> TrainingSet:
     samples = [each.sample for each in lessons]
@@ -275,20 +231,11 @@ def _training_set(lessons: Sequence[_Lesson]) -> TrainingSet:
     return TrainingSet(tuple(classes), samples, np.full(len(samples), NEVER_HELD_OUT), None, None)
 
 
-def _cell_share(scale: Scale | None) -> float:
-    """The finest cell, as a share of a picture's side. It goes by octaves, so it seldom changes."""
-    octaves = np.log2(scale.frame / scale.cell / CELLS_ACROSS) if scale else 0
-    return float(0.5 ** max(0, round(octaves)) / CELLS_ACROSS)
-
-
 def _view(data: TrainingSet, rejected: Floats, image: int, crop: Crop, level: Level) -> View:
     """A view with today's boxes. Where a suggestion was rejected, the labels are complete."""
     [view] = label_views(data, [(image, crop)], [level])
-    coverage = np.full(
-        (*np.multiply(level.descriptors.shape[:2], FINE), 1),
-        1 if data.samples[image].complete else FEW_MARKED,
-        "f4",
-    )
+    rows, columns = np.multiply(level.descriptors.shape[:2], FINE)
+    coverage = np.full((rows, columns, 1), 1 if data.samples[image].complete else FEW_MARKED, "f4")
     for x0, y0, x1, y1 in np.rint(FINE * crop.place(rejected)).astype(int):
         coverage[y0:y1, x0:x1] = 1
     return view._replace(coverage=coverage)

@@ -21,13 +21,13 @@ from subwindow.detector.training.dataset import TrainingSet
 
 log = logging.getLogger(__name__)
 
-SAME_OBJECT, ELSEWHERE = 0.4, 0.2  # IoUs with a labelled box.
+SAME_OBJECT, ELSEWHERE = 0.45, 0.2  # IoUs.
 MANY = 10
 STRAY_ODDS = 0.6  # Unlabelled boxes for each labelled one, among the surest.
 LEVEL = 2.0  # The odds may grow by this much from the surest boxes to the next, and no more.
 DOUBTFUL = 0.15  # An unlabelled box with this chance is not taught as background.
 # The logarithm of a confidence's slope, its offset, and the logit of the coverage are near 0.
-PENALTIES = np.array([10.0, 0.3, 0.2])
+PENALTIES = np.array([3.0, 0.1, 0.2])
 
 
 def check_complete(data: TrainingSet, found: Sequence[Found]) -> None:
@@ -39,7 +39,7 @@ def check_complete(data: TrainingSet, found: Sequence[Found]) -> None:
     held_out, matched, strays, labelled = set(data.held_out) - set(data.incomplete), [], [], 0
     for image, boxes in zip(data.checked, found, strict=True):
         if image in held_out:
-            sample, boxes = data.samples[image], boxes.one_for_each_object()
+            sample, boxes = data.samples[image], boxes.one_for_each_object(SAME_OBJECT)
             overlaps = iou(boxes.xyxy, sample.xyxy)
             is_match = overlaps[:, ~sample.ignored] > SAME_OBJECT
             matched += (is_match.T * boxes.confidence).max(axis=1, initial=0).tolist()
@@ -64,7 +64,7 @@ def impute(data: TrainingSet, found: Sequence[Found]) -> TrainingSet:
 
     As many of the unlabelled boxes become objects as are expected to be, the likeliest first.
     """
-    objects = [each.one_for_each_object() for each in found]
+    objects = [each.one_for_each_object(SAME_OBJECT) for each in found]
     has_label = [
         iou(each.xyxy, data.samples[image].xyxy).max(axis=1, initial=0) > SAME_OBJECT
         for image, each in zip(data.incomplete, objects, strict=True)

@@ -50,7 +50,12 @@ class View(NamedTuple):
 
 
 def plan_views(
-    data: TrainingSet, cells: Floats, count: int, turn_rate: float, rng: np.random.Generator
+    data: TrainingSet,
+    cells: Floats,
+    count: int,
+    turn_rate: float,
+    rng: np.random.Generator,
+    zoom_range: float = ZOOM_RANGE,
 ) -> Plan:
     """Choose crops, given the side of each image's finest cell. Finer scales come more often."""
     plan = []
@@ -60,7 +65,7 @@ def plan_views(
             side = float(np.sqrt(area(xyxy)[0]))
             closer = min(CLOSE_LOOK_CELLS, side / SMALLEST_CELL)
             most = min(max(side / cells[image] * CLOSEST, closer), OBJECT_CELLS[1])
-            least = min(max(OBJECT_CELLS[0], most / ZOOM_RANGE), most / 2)
+            least = min(max(OBJECT_CELLS[0], most / zoom_range), most / 2)
             cell = side / (most * (least / most) ** rng.random() ** 1.5)
         else:
             image, xyxy = int(rng.integers(len(cells))), None
