@@ -15,7 +15,8 @@ def enclose(coordinates: Sequence[Any]) -> Corners:
     values = [number(each) for each in coordinates]
     if not values or len(values) % 2:
         raise ValueError(f"expected pairs of x and y, but found {len(values)} numbers")
-    return min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])
+    xs, ys = values[::2], values[1::2]
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 def centred(x: float, y: float, width: float, height: float) -> Corners:

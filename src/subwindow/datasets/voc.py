@@ -21,7 +21,7 @@ def read(root: Element, source: Path) -> list[Annotation]:
     annotation = Annotation(source, _text(root, "filename"), [], size, sidecar=True)
     origin = 0 if any(_text(root, path) == tool for path, tool in _FROM_ZERO.items()) else 1
     # Only direct children: an object's <part> elements have names and boxes of their own.
-    for element in root.iterfind("object"):
+    for element in root.findall("object"):
         label, difficult = class_name(_text(element, "name")), is_set(_text(element, "difficult"))
         if corners := _corners(element, origin):
             annotation.boxes.append(Box(label, corners, difficult))
@@ -37,24 +37,26 @@ def read(root: Element, source: Path) -> list[Annotation]:
 
 
 def _corners(element: Element, origin: int) -> Corners | None:
-    if element.find("bndbox") is not None:
-        x0, y0, x1, y1 = corners = enclose(_numbers(element, "bndbox", "xmin ymin xmax ymax"))
+    if (upright := element.find("bndbox")) is not None:
+        x0, y0, x1, y1 = corners = enclose(_fields(upright, ("xmin", "ymin", "xmax", "ymax")))
         # Equal corners are a stray click in a labelling tool, not a box one pixel wide.
         if x0 < x1 and y0 < y1:
             corners = x0 - origin, y0 - origin, x1, y1
+        if element.find("attributes") is None:  # A plain tag is found far faster than a path.
+            return corners
         degrees = _text(element, "attributes/attribute[name='rotation']/value")  # CVAT's
         return rotated(corners, number(degrees or 0))
-    if element.find("robndbox") is not None:  # roLabelImg's
-        *box, radians = _numbers(element, "robndbox", "cx cy w h angle")
+    if (turned := element.find("robndbox")) is not None:  # roLabelImg's
+        *box, radians = map(number, _fields(turned, ("cx", "cy", "w", "h", "angle")))
         return rotated(centred(*box), math.degrees(radians))
     return None
 
 
-def _numbers(element: Element, parent: str, tags: str) -> list[float]:
-    written = {tag: _text(element, f"{parent}/{tag}") for tag in tags.split()}
-    if absent := [tag for tag, text in written.items() if not text]:
-        raise ValueError(f"an <object> has no <{absent[0]}> in its <{parent}>")
-    return [number(text) for text in written.values()]
+def _fields(box: Element, tags: tuple[str, ...]) -> list[str]:
+    written = [box.findtext(tag, "").strip() for tag in tags]
+    if "" in written:
+        raise ValueError(f"an <object> has no <{tags[written.index('')]}> in its <{box.tag}>")
+    return written
 
 
 def _text(element: Element, path: str) -> str:
