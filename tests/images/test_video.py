@@ -96,6 +96,23 @@ def test_an_avi_that_has_lost_only_its_index_is_whole(clips, tmp_path, name):
         assert np.array_equal(ours[1].pixels, whole[1].pixels)
 
 
+@pytest.mark.parametrize("name", ["mpeg4.avi", "h264.avi"])
+def test_an_avi_whose_index_leads_astray_is_damaged(clips, tmp_path, name):
+    content = bytearray(clips[name].read_bytes())
+    content[content.rindex(b"idx1") + 8 + 16 * 40 + 11] = 127  # where frame 40 lies
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ValueError, match=f"{name} is a damaged"):
+        read(tmp_path / name, samples=99)
+
+
+def test_an_mp4_whose_index_ends_early_is_cut_short(clips, tmp_path):
+    content = bytearray(clips["one keyframe.mp4"].read_bytes())
+    content[content.rindex(b"stsz") + 12 + 4 + 4 * 30] = 255  # the size of frame 30
+    (tmp_path / "a.mp4").write_bytes(content)
+    with pytest.raises(ValueError, match="is cut short"):
+        read(tmp_path / "a.mp4")
+
+
 @pytest.mark.parametrize("suffix", ["avi", "mp4"])
 def test_times_count_from_the_first_frame(tmp_path, suffix):
     path = write_clip(tmp_path / f"a.{suffix}", FRAMES[:3], "mjpeg", times=[500, 1000, 1500])

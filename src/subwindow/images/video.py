@@ -5,7 +5,7 @@ Only the frames that are asked for are decoded, and those that they are predicte
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import chain
@@ -94,7 +94,7 @@ class Clip:
             for packet in self._container.demux(self._stream):
                 if packet.dts is not None:
                     reached = -_NEVER if packet.is_corrupt else packet.dts
-        if reached < promised:
+        if reached < promised or self._has_lost_its_end():
             raise ValueError(f"{self._path} is cut short, so that frames are missing")
 
     def frames(
@@ -119,6 +119,28 @@ class Clip:
                     packets = self._packets_for(due)
                     stored.clear()
                     break
+
+    def _has_lost_its_end(self) -> bool:
+        """Whether an MP4's index is short of both the frames and the time that its header gives."""
+        if self._is_avi or len(self._index) >= self._stream.frames:
+            return False
+        kept = [entry.timestamp for entry in self._index if not entry.is_discard]
+        # An edited clip rightly has fewer frames, and its last one may be held for a while.
+        covered = (kept[-1] - kept[0]) * (1 + _MOST_REORDERED / len(kept)) if kept else 0
+        return covered + 1 / self._tick < (self._stream.duration or 0)
+
+    def _without_gaps(self, packets: Iterable[Any]) -> Iterator[Any]:
+        """An AVI's packets, unless they skip or stop short of frames that the index lists."""
+        earlier = None
+        for packet in packets:
+            if packet.dts is None:  # the end of the file
+                at = len(self._index)
+            else:
+                at = self._index.search_timestamp(packet.dts, any_frame=True)
+            if earlier is not None and at - earlier > _MOST_REORDERED:
+                raise ValueError(f"{self._path} is a damaged clip")
+            earlier = at
+            yield packet
 
     def _decode(self, packet: Any, stored: deque[int]) -> Iterator[tuple[int, Any]]:
         """The frames that a packet releases, each with the tick at which it is shown.
@@ -154,10 +176,11 @@ class Clip:
         target = due if self._knows_keyframes else self._origin
         while True:
             self._container.seek(target, stream=self._stream)
-            packets = self._container.demux(self._stream)
+            packets: Iterator[Any] = self._container.demux(self._stream)
             first = next(packets)
             if self._shown_by(first) <= due or target <= self._origin or not first.size:
-                return chain([first], packets)
+                packets = chain([first], packets)
+                return self._without_gaps(packets) if self._is_avi else packets
             target = max(min(target, first.dts) - 1, self._origin)
 
     def _due_after(self, shown: int) -> int:
