@@ -1,6 +1,7 @@
 """What the page shows, what it saves, and what training then reads."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -8,8 +9,9 @@ from subwindow.datasets import read_dataset
 from subwindow.labelling.labels import Labels
 from subwindow.labelling.pictures import Pictures
 from subwindow.labelling.store import Store
+from subwindow.labelling.training import Training
 from tests.labelling import contents, photo, voc, voc_object, write
-from tests.labelling_page.fakes import PLACES, box
+from tests.labelling_page.fakes import PLACES, box, eventually
 
 CAT = ("cat", 20, 10, 60, 50)
 POLYGON = {"label": "cat", "points": [[20, 10], [60, 10], [40, 50]], "shape_type": "polygon"}
@@ -129,6 +131,55 @@ def test_an_edit_stays_in_its_split_and_a_new_picture_joins_training(tmp_path, l
     assert shown(opened(tmp_path)) == trained_on(tmp_path)
 
 
+@pytest.mark.parametrize("way", ["links", "an absolute path", "a detour"])
+def test_labels_and_splits_hold_however_a_picture_is_reached(tmp_path, monkeypatch, way):
+    monkeypatch.chdir(tmp_path)
+    folder = Path("set")
+    root = {"links": ".", "an absolute path": folder.absolute(), "a detour": "../set"}[way]
+    write(folder / "data.yaml", f"path: {root}\ntrain: images/train\nval: images/val\nnames: [cat]")
+    for name in ("train/a", "val/b"):
+        write(folder / "labels" / f"{name}.txt", "0 .2 .3 .2 .4")
+        image = photo(folder / "images" / f"{name}.jpg")
+        if way == "links":
+            image.symlink_to(image.rename(folder / image.name).absolute())
+    store = opened(folder)
+    assert store.classes() == {"cat": 2}
+    assert [store.is_held_out(number) for number in range(2)] == [False, True]
+    for number in range(2):
+        store.change(number, {"add": [box("dog")]})
+    for held_out, name in ((False, "a.jpg"), (True, "b.jpg")):
+        [sample] = read_dataset(folder, held_out=held_out).samples
+        assert (sample.path.name, sample.label.tolist()) == (name, ["cat", "dog"])
+
+
+def test_labels_that_a_renamed_picture_left_behind_are_named(folder):
+    for number in range(2):
+        opened(folder).change(number, {"add": [box()]})
+    assert not read_dataset(folder).skipped
+    (folder / "a.jpg").rename(folder / "z.jpg")
+    assert [each.path.name for each in read_dataset(folder).skipped] == ["a.json"]
+
+
+def test_labels_of_a_picture_that_was_cropped_since_are_kept(folder):
+    opened(folder).change(0, {"add": [box()]})
+    earlier = (folder / "subwindow-labels" / "a.json").read_bytes()
+    photo(folder / "a.jpg", (100, 100))
+    opened(folder).change(0, {"complete": True})
+    assert [each.read_bytes() for each in folder.glob("*/*.bak")] == [earlier]
+
+
+def test_no_picture_takes_the_file_of_another(folder):
+    for name in ("a.png", "a.png.jpg", "day\\b.jpg"):
+        photo(folder / name)
+    store = opened(folder)
+    number = {path.name: number for number, path in enumerate(store.pictures.paths)}
+    for name in ("a.jpg", "a.png.jpg", "day\\b.jpg"):
+        store.change(number[name], {"add": [box(name)]})
+    with pytest.raises(ValueError, match="labels of another image"):
+        store.change(number["a.png"], {"add": [box()]})
+    assert opened(folder).classes() == {"a.jpg": 1, "a.png.jpg": 1, "day\\b.jpg": 1}
+
+
 def test_labels_that_training_passes_over_say_so_until_they_are_edited(folder):
     write(folder / "a.xml", voc(voc_object()))
     write(folder / "b.json", {"shapes": [POLYGON]})
@@ -159,6 +210,13 @@ def test_found_objects_are_not_taken_for_labels(folder):
     write(folder / "objects.csv", table)
     assert list(contents(read_dataset(folder))) == ["a.jpg"]
     assert list(contents(read_dataset(folder / "objects.csv"))) == ["b.jpg"]
+
+
+def test_a_table_that_the_user_added_to_stops_training_at_once(folder):
+    write(folder / "subwindow-results" / "counts.csv", "path,time,cat,status,notes\n")
+    training = Training(opened(folder), "sift")
+    training.start(True, None)
+    assert "counts.csv is not a table of counts" in eventually(lambda: training.report.problem)
 
 
 def test_two_programs_on_one_folder_keep_each_others_edits(folder):

@@ -25,7 +25,8 @@ def read_edit(image: Path) -> Annotation | None:
     for path in reversed(_places(image)):
         if os.path.isfile(path):  # noqa: PTH113
             edit = _read(path)
-            owner = image.parent / PureWindowsPath(edit.image).name
+            is_ours = edit.image.startswith("../")  # and so any backslash is part of the name
+            owner = image.parent / (Path if is_ours else PureWindowsPath)(edit.image).name
             # Images such as a.jpg and a.png share a stem. A name that is gone was changed.
             if not owner.is_file() or owner.samefile(image):
                 return edit
@@ -50,14 +51,21 @@ def edit_file(image: Path) -> Path:
     """Where an image's edit is, or is to be. labelme looks for it by the image's stem."""
     if edit := read_edit(image):
         return edit.source
-    by_stem, by_name = _places(image)
-    return by_name if by_stem.exists() else by_stem
+    for path in _places(image):
+        if not path.exists():
+            return path
+    raise ValueError(f"{path} holds the labels of another image; rename {image.name}")
 
 
 def write_edit(image: Path, edit: Annotation) -> None:
-    """Save to `edit.source`. If another tool has added to that file, a copy of it is kept."""
+    """Save to `edit.source`.
+
+    A copy of that file is kept if another tool has added to it, or if it is for another size of
+    image, as after a crop or a turn.
+    """
     path = edit.source
-    if path.exists() and read_json(path) != labelme.as_document(_read(path)):
+    earlier = replace(_read(path), stated_size=edit.stated_size) if path.exists() else None
+    if earlier and read_json(path) != labelme.as_document(earlier):
         write_bytes(path.with_suffix(f".{path.stat().st_mtime_ns}.bak"), path.read_bytes())
     document = labelme.as_document(replace(edit, image=f"../{image.name}"))
     write_bytes(path, json.dumps(document, indent=1).encode())

@@ -8,7 +8,7 @@ from pathlib import Path
 from subwindow._util.files import PathLike, walk
 from subwindow._util.listing import is_junk
 from subwindow.datasets import splits, table
-from subwindow.datasets.edits import OWN_FOLDERS
+from subwindow.datasets.edits import LABELS_FOLDER, OWN_FOLDERS
 from subwindow.datasets.formats import AnnotationReader
 from subwindow.datasets.lookup import ROLES
 from subwindow.datasets.yolo_config import YAML_SUFFIXES, Config, find_configs
@@ -42,6 +42,8 @@ class Layout:
         The images that annotations may mean: those in the folder given, or else the nearest.
     editable : list of Path
         The images whose labels from the labelling page count. A single file is read as it stands.
+    saved : list of Path
+        The files in which the page saved those, for images that may be gone.
     """
 
     def __init__(self, root: Path, images: PathLike | None) -> None:
@@ -50,7 +52,15 @@ class Layout:
         is_yaml = not root.is_dir() and root.suffix.lower() in YAML_SUFFIXES
         self.is_whole = root.is_dir() or is_yaml
         folder = root if root.is_dir() else root.parent
-        nearby = _foreign(walk(folder), folder) if self.is_whole else [root]
+        walked = list(walk(folder)) if self.is_whole else []
+        nearby = _foreign(walked, folder) if self.is_whole else [root]
+        self.saved = [
+            path
+            for path in walked
+            if path.parts[-2:-1] == (LABELS_FOLDER,)
+            and path.suffix == ".json"
+            and path.parent != folder
+        ]
         configs = find_configs(nearby if root.is_dir() else [root])
         self.configs = configs or _configs_above(folder)
         self.reader = AnnotationReader(self.configs)

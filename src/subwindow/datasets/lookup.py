@@ -3,8 +3,8 @@
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cache, cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -160,6 +160,13 @@ class ImagePool:
             if (key := self._images.keys[image]) == own
             or not ((key, suffix) in self._sidecars or _in_sibling_splits(key, own))
         ]
+
+
+def naming_as(names: Iterable[Path]) -> Callable[[Path], Path]:
+    """A function from any path of a file, such as a link or an absolute one, to that in `names`."""
+    known = dict.fromkeys(names)
+    by_identity = cache(lambda: {file_identity(name): name for name in known})
+    return lambda path: path if path in known else by_identity().get(file_identity(path), path)
 
 
 def _preferred(images: list[Path], source: Path, written: str) -> Path:

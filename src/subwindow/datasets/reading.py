@@ -10,6 +10,7 @@ from subwindow.datasets.archive import unpack
 from subwindow.datasets.classes import find_classes, unify_spellings
 from subwindow.datasets.edits import read_edits
 from subwindow.datasets.layout import Layout
+from subwindow.datasets.lookup import naming_as
 from subwindow.datasets.placing import to_sample
 from subwindow.datasets.remarks import Remarks
 from subwindow.datasets.samples import Dataset, Sample
@@ -61,6 +62,7 @@ def read_dataset(
     root = unpack(path) if path.suffix.lower() == ".zip" and path.is_file() else path
     layout, remarks = Layout(root, images), Remarks()
     chosen, edits = choose_split(layout.splits, split, held_out, path), read_edits(layout.editable)
+    _report_strays(layout.saved, {each.source for each in edits.values()}, remarks)
     selection = Selection(layout, chosen, remarks, edits)
     if not (selection.annotations or selection.labelled):
         raise ValueError(
@@ -90,6 +92,14 @@ def read_dataset(
     sources = [path, *(each.path for each in layout.configs)]
     sources += dict.fromkeys(each.source for each in [*selection.annotations, *edits.values()])
     return Dataset(classes, samples, tuple(others), tuple(sources), tuple(remarks.skipped))
+
+
+def _report_strays(saved: list[Path], read: set[Path], remarks: Remarks) -> None:
+    """Name the page's files whose image was renamed, moved or deleted."""
+    for path in map(naming_as(read), saved):
+        if path not in read:
+            reason = f"{path}: found no image for it in {path.parent.parent}"
+            remarks.skip(path, reason, "annotations that have no image")
 
 
 def _report_unlabelled(others: list[Path], labelled: int, path: Path, ask: bool) -> None:

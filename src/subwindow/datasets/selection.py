@@ -8,7 +8,7 @@ from pathlib import Path
 from subwindow._util.listing import each_once, file_identity
 from subwindow.datasets.annotations import Annotation
 from subwindow.datasets.layout import Layout
-from subwindow.datasets.lookup import ImagePool
+from subwindow.datasets.lookup import ImagePool, naming_as
 from subwindow.datasets.remarks import Remarks
 from subwindow.datasets.splits import training_split
 from subwindow.images.folders import is_drawn, is_image
@@ -53,8 +53,8 @@ class Selection:
             self._report_missing([each for each, image in pairs if not image])
 
     def members(self) -> set[Path]:
-        """The split's files and labelled images."""
-        return {*self._files, *self.labelled}
+        """The split's images, labelled or not."""
+        return {*filter(is_image, self._files), *self.labelled}
 
     def other_splits(self) -> dict[str, "Selection"]:
         """Each of the other splits, read without a word."""
@@ -114,10 +114,18 @@ class Selection:
 
     def _apply(self, edits: Mapping[Path, Annotation]) -> None:
         """Take the edits of the split's images. An edited image in no split is for training."""
-        elsewhere = edits.keys() - self.members() if self._split else set()
+
+        def among(images: Iterable[Path], members: set[Path]) -> set[Path]:
+            name_of = naming_as(members)
+            return {image for image in images if name_of(image) in members}
+
+        edited = each_once(list(edits))
+        elsewhere = set(edited) - among(edited, self.members()) if self._split else set()
         if elsewhere and self._split == training_split(self._layout.splits):
-            elsewhere &= {path for each in self.other_splits().values() for path in each.members()}
-        ours = {image: each for image, each in edits.items() if image not in elsewhere}
+            others = {path for each in self.other_splits().values() for path in each.members()}
+            elsewhere = among(elsewhere, others)
+        as_labelled = naming_as(self.labelled)
+        ours = {as_labelled(image): edits[image] for image in edited if image not in elsewhere}
         replaced = [image for image in ours if image in self.labelled]
         self._remarks.count_each("Images whose labels were changed in `subwindow label`", replaced)
         self.labelled |= ours

@@ -1,6 +1,6 @@
 """All the labels that a folder has, of every split and format, and which of them training reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Self
 from subwindow.datasets.annotations import Annotation
 from subwindow.datasets.classes import unify_spellings
 from subwindow.datasets.layout import Layout
-from subwindow.datasets.lookup import ImagePool
+from subwindow.datasets.lookup import ImagePool, naming_as
 from subwindow.datasets.remarks import Remarks
 from subwindow.datasets.selection import Selection
 from subwindow.datasets.splits import EVERYTHING, choose_split, training_split
@@ -38,19 +38,25 @@ class Survey:
     unread: set[Path]
 
     @classmethod
-    def of(cls, folder: Path) -> Self:
-        """Read a folder. It fails as `read_dataset` does, but a folder without labels is sound."""
+    def of(cls, folder: Path, images: Sequence[Path]) -> Self:
+        """Read a folder. It fails as `read_dataset` does, but a folder without labels is sound.
+
+        An image goes by its path in `images`, however the labels and lists reach it.
+        """
+        named = naming_as(images)
         layout, remarks = Layout(folder, None), Remarks()
         has_split = training_split(layout.splits) in layout.splits
         split = choose_split(layout.splits, None, False, folder) if has_split else None
         training = Selection(layout, split, remarks, {})
-        labelled, trained_on = dict(training.labelled), training.members()
+        labelled = {named(image): each for image, each in training.labelled.items()}
+        trained_on = set(map(named, training.members()))
         held_out: dict[Path, str] = {}
         for name, other in training.other_splits().items():
-            labelled = other.labelled | labelled
-            held_out = dict.fromkeys(other.members() - trained_on, name) | held_out
-        is_all = all(image in labelled for image in layout.images)
-        unread = {} if is_all else {i: each for i, each in _anywhere(layout) if i not in labelled}
+            labelled = {named(image): each for image, each in other.labelled.items()} | labelled
+            held_out = dict.fromkeys(set(map(named, other.members())) - trained_on, name) | held_out
+        is_all = all(named(image) in labelled for image in layout.images)
+        found = () if is_all else _anywhere(layout)
+        unread = {named(image): each for image, each in found if named(image) not in labelled}
         labelled |= {image: replace(each, complete=False) for image, each in unread.items()}
         unify_spellings(labelled.values(), remarks)
         return cls(labelled, split or EVERYTHING, held_out, set(unread))

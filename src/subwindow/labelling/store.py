@@ -35,7 +35,7 @@ class Store:
 
     def __init__(self, pictures: Pictures) -> None:
         self.pictures, self.revision = pictures, 1
-        self.survey = Survey.of(pictures.folder)
+        self.survey = Survey.of(pictures.folder, pictures.paths)
         self._lock = threading.RLock()
         self._tallies: dict[int, Tally] = {}
         self._counts: Counter[str] = Counter()

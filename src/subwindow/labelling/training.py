@@ -13,6 +13,7 @@ from subwindow._util.progress import watcher
 from subwindow.boxes import Detections
 from subwindow.datasets import read_dataset
 from subwindow.datasets.edits import RESULTS_FOLDER
+from subwindow.datasets.lookup import naming_as
 from subwindow.images.pixel_size import PixelSize
 from subwindow.labelling.score import doubt
 from subwindow.labelling.store import Store
@@ -92,6 +93,7 @@ class Training(logging.Handler):
         watcher.set(self._progress)
         logging.getLogger("subwindow").addHandler(self)
         try:
+            self._check_files()
             self._run_folder(self._train(trust_imported), pixel_size)
             self.report.state = "done"
         except CancelledError:
@@ -107,16 +109,28 @@ class Training(logging.Handler):
             raise CancelledError
         self.report.stages = self.report.stages | {stage: (done, total)}
 
-    def _train(self, trust_imported: bool) -> "Detector":
-        from subwindow.detector import Detector
+    def _check_files(self) -> None:
+        """Refuse now, and not minutes later, to replace a table that the user has added to."""
+        from subwindow.collection.counting import CountsTable
+        from subwindow.collection.objects import ObjectsTable
         from subwindow.detector.modelfile import MODEL as MODEL_FILE
 
-        pictures = self._store.pictures
         MODEL_FILE.check_destination(self.file(MODEL))
+        CountsTable(self.file(COUNTS), ()).check([])
+        ObjectsTable(self.file(OBJECTS)).check([])
+
+    def _train(self, trust_imported: bool) -> "Detector":
+        from subwindow.detector import Detector
+
+        pictures = self._store.pictures
         dataset = read_dataset(pictures.folder, split=self._store.survey.split, unlabelled="skip")
         if not trust_imported:
             ours = {pictures.paths[n] for n, t in self._store.tallies().items() if not t.imported}
-            samples = [s if s.path in ours else replace(s, complete=False) for s in dataset.samples]
+            named = naming_as(ours)
+            samples = [
+                each if named(each.path) in ours else replace(each, complete=False)
+                for each in dataset.samples
+            ]
             dataset = replace(dataset, samples=samples)
         detector = Detector.train(
             dataset, features=self._features, channels=pictures.channels, partial=False
