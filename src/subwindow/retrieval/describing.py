@@ -23,9 +23,10 @@ from subwindow.images import load_image
 from subwindow.retrieval.backdrop import read_on_backdrop
 from subwindow.retrieval.postings import POSTING
 
-BYTES_PER_PIXEL = 0.084
-LEAST_BYTES_PER_PIXEL = 0.098  # Of `Keypoints.pixels`, for which a smaller image counts.
-FEATURES_SHARE = 0.72  # The most that features take of those. The thumbnail gets what they leave.
+# The bytes of index for each pixel, at a detail of 1. The thumbnail also gets what features leave.
+FEATURE_BYTES, THUMBNAIL_BYTES = 0.06, 0.024
+# A small image gets more than its share, or crops of it would have too little to match.
+LEAST_FEATURES, LEAST_THUMBNAIL = 1150, 64**2
 
 PER_VIEW = 300
 QUERY_PIXELS = 20_000
@@ -34,7 +35,6 @@ TILT = 1.6  # The foreshortening of a surface that is turned away by about 50 de
 TILT_DIRECTIONS = (0, 90)
 
 PER_PYRAMID = 1600
-GRID_THUMBNAIL = 48**2
 IMAGE_GRIDS = (840, 420, 210, 105)  # In cells.
 QUERY_GRIDS = (200, 140, 100, 70, 50, 35, 25)
 FLAT = 2.0  # The standard deviation of grey levels under which a cell shows only noise.
@@ -99,11 +99,13 @@ class AtKeypoints(Describer):
     chance = 3.6
 
     def thumbnail_area(self, pixels: int, features: int) -> float:
-        return self._allowance(pixels) - features * POSTING.itemsize
+        counted = pixels * self.extractor.detail
+        unused = max(counted * FEATURE_BYTES - features * POSTING.itemsize, 0)
+        return max(counted * THUMBNAIL_BYTES + unused, LEAST_THUMBNAIL)
 
     def of_image(self, image: NDArray[np.uint8]) -> LocalFeatures:
-        allowance = self._allowance(image.shape[0] * image.shape[1])
-        return self.extractor(image, int(allowance * FEATURES_SHARE / POSTING.itemsize))
+        room = image.shape[0] * image.shape[1] * self.extractor.detail * FEATURE_BYTES
+        return self.extractor(image, max(int(room / POSTING.itemsize), LEAST_FEATURES))
 
     def of_query(self, image: NDArray[np.uint8]) -> LocalFeatures:
         """The example from the front and from aside, as in ASIFT."""
@@ -113,11 +115,6 @@ class AtKeypoints(Describer):
 
     def polarities(self, features: LocalFeatures) -> list[LocalFeatures]:
         return [features, in_negative(features)]
-
-    def _allowance(self, pixels: int) -> float:
-        """The bytes of index for an image with so many pixels."""
-        least = self.extractor.pixels * LEAST_BYTES_PER_PIXEL
-        return max(pixels * self.extractor.detail * BYTES_PER_PIXEL, least)
 
     def _tilted(self, image: NDArray[np.uint8], degrees: float) -> LocalFeatures:
         """The features of a view that is foreshortened in that direction, placed in the image."""
@@ -150,7 +147,7 @@ class OnGrids(Describer):
     least_side = 600
 
     def thumbnail_area(self, pixels: int, features: int) -> float:
-        return GRID_THUMBNAIL
+        return LEAST_THUMBNAIL
 
     def of_image(self, image: NDArray[np.uint8]) -> LocalFeatures:
         return self._pyramid(image, IMAGE_GRIDS)
