@@ -72,45 +72,46 @@ class Keypoints:
         if not 0 <= self.detail <= MAX_DETAIL:
             raise ValueError(f"detail must be from 0 to {MAX_DETAIL}, but got {self.detail:g}")
 
-    def __call__(self, image: NDArray[np.uint8], count: int) -> LocalFeatures:
+    def __call__(self, image: NDArray[np.uint8], count: int, margin: int = MARGIN) -> LocalFeatures:
         """Up to `count` features of an RGB image, of which each part gets its share."""
         grey = as_grey(image)
         area = max(self.pixels, self.detail * _detailed_area(grey))
         grey, zoom = resize_to_area(grey, min(area, grey.size * MAX_ZOOM**2), THINNEST)
-        points, axes, histograms, responses = self._in_tiles(grey)
+        points, axes, histograms, responses = self._in_tiles(grey, margin)
         best = _leaders(points, responses * np.abs(axes))[:count]
         kept = histograms[best].astype(np.float32)
         root = np.sqrt(kept / kept.sum(axis=1, keepdims=True).clip(1))
         points = points[best].real / zoom[0] + 1j * points[best].imag / zoom[1]
         return LocalFeatures(points, axes[best] / zoom.mean(), root)
 
-    def _in_tiles(self, grey: NDArray[np.uint8]) -> _Extrema:
+    def _in_tiles(self, grey: NDArray[np.uint8], margin: int) -> _Extrema:
         """Fine features come from tiles, and coarse ones from a smaller copy of the whole.
 
         OpenCV's pyramid takes over 200 bytes a pixel.
         """
         if grey.size <= TILE**2:
-            return self._detect(grey)
+            return self._detect(grey, margin)
         small, zoom = resize_to_area(grey, grey.size / COARSER**2, min_side=1)
-        points, axes, *rest = self._in_tiles(small)
+        points, axes, *rest = self._in_tiles(small, margin)
         points = points.real / zoom[0] + 1j * points.imag / zoom[1]
         parts = [_only(np.abs(axes) * COARSER >= FINE, (points, axes * COARSER, *rest))]
         for (top, bottom), (left, right) in product(*map(_spans, grey.shape)):
             x0, y0 = max(left - OVERLAP, 0), max(top - OVERLAP, 0)
-            points, axes, *rest = self._detect(grey[y0 : bottom + OVERLAP, x0 : right + OVERLAP])
+            tile = grey[y0 : bottom + OVERLAP, x0 : right + OVERLAP]
+            points, axes, *rest = self._detect(tile, margin)
             points += x0 + 1j * y0
             x, y = points.real, points.imag
             is_own = (left <= x) & (x < right) & (top <= y) & (y < bottom)
             parts.append(_only(is_own & (np.abs(axes) < FINE), (points, axes, *rest)))
         return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
-    def _detect(self, grey: NDArray[np.uint8]) -> _Extrema:
+    def _detect(self, grey: NDArray[np.uint8], margin: int) -> _Extrema:
         sift = cv2.SIFT.create(0, 3, self.contrast, 15, 1.6, cv2.CV_8U, True)
-        padded = cv2.copyMakeBorder(grey, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_REPLICATE)
+        padded = cv2.copyMakeBorder(grey, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
         found, histograms = sift.detectAndCompute(padded, None)
         rows = [(*point.pt, point.size, point.angle, point.response) for point in found]
         x, y, size, angle, response = np.reshape(rows, (-1, 5)).T
-        points = x + 1j * y + (0.5 - MARGIN) * (1 + 1j)
+        points = x + 1j * y + (0.5 - margin) * (1 + 1j)
         axes = size * np.exp(1j * np.radians(angle))
         return points, axes, histograms if found else np.empty((0, 128), np.uint8), response
 

@@ -53,7 +53,12 @@ class Copy(NamedTuple):
         return self.comparison.correlation if self.comparison else 1.0
 
     def box(self) -> Box:
-        """The part of `bounds` that holds the most evidence of the example, for its area."""
+        """The part of `bounds` that holds the most evidence of the example, for its area.
+
+        A doubtful copy has too little of it to tell which part is the object.
+        """
+        if self.comparison and not self.is_verified:
+            return self.bounds
         x0, y0, x1, y1 = self.bounds
         points, weights = self.sighting.points, self.sighting.weights
         span = (y0, y1), (x0, x1)
@@ -80,10 +85,10 @@ class Judge(NamedTuple):
         kept: list[Copy] = []
         for sighting in sightings:
             copy = self._judged(sighting)
-            overlaps = overlap(copy.bounds, [each.bounds for each in kept])[0]
-            if overlaps.max(initial=0) <= MAX_OVERLAP:
+            overlaps = overlap(copy.bounds, [each.bounds for each in kept])[0] if kept else [0]
+            if max(overlaps) <= MAX_OVERLAP:
                 kept.append(copy)
-            elif copy.score > kept[rival := int(overlaps.argmax())].score:
+            elif copy.score > kept[rival := int(np.argmax(overlaps))].score:
                 kept[rival] = copy
             patience += 2 if copy.is_verified else -1
             if patience <= 0:

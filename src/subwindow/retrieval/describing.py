@@ -28,9 +28,8 @@ FEATURE_BYTES, THUMBNAIL_BYTES = 0.06, 0.024
 # A small image gets more than its share, or crops of it would have too little to match.
 LEAST_FEATURES, LEAST_THUMBNAIL = 1150, 64**2
 
-PER_VIEW = 300
-QUERY_PIXELS = 20_000
-TILTED_PIXELS = 8_000
+QUERY_FEATURES, QUERY_PIXELS = 300, 20_000
+TILTED_FEATURES, TILTED_PIXELS, TILTED_MARGIN = 140, 7_000, 6  # Less, as they serve fewer queries.
 TILT = 1.6  # The foreshortening of a surface that is turned away by about 50 degrees.
 TILT_DIRECTIONS = (0, 90)
 
@@ -109,7 +108,7 @@ class AtKeypoints(Describer):
 
     def of_query(self, image: NDArray[np.uint8]) -> LocalFeatures:
         """The example from the front and from aside, as in ASIFT."""
-        front = replace(self.extractor, pixels=QUERY_PIXELS, detail=0)(image, PER_VIEW)
+        front = replace(self.extractor, pixels=QUERY_PIXELS, detail=0)(image, QUERY_FEATURES)
         aside = [self._tilted(image, direction) for direction in TILT_DIRECTIONS]
         return LocalFeatures.joined([front, *aside])
 
@@ -132,7 +131,7 @@ class AtKeypoints(Describer):
             borderMode=cv2.BORDER_REPLICATE,
         )
         extractor = replace(self.extractor, pixels=size.prod(), detail=0)
-        points, axes, descriptors = extractor(np.asarray(view, np.uint8), PER_VIEW)
+        points, axes, descriptors = extractor(view.astype(np.uint8), TILTED_FEATURES, TILTED_MARGIN)
         right, down = np.array([1, 1j]) / zoom @ np.linalg.inv(squeeze)
         points = (points.real + origin[0]) * right + (points.imag + origin[1]) * down
         return LocalFeatures(points, axes.real * right + axes.imag * down, descriptors)

@@ -13,8 +13,8 @@ from subwindow.retrieval.store import Store
 
 # A feature reads the lists of its nearest words, until it has had its share of one of these.
 WORDS_PER_FEATURE = 48
-WORDS_PER_EXAMPLE = 40_000
-POSTINGS_PER_EXAMPLE = 2_000_000
+WORDS_PER_EXAMPLE = 30_000
+POSTINGS_PER_EXAMPLE = 1_000_000
 MAX_BITS = 25  # Signatures that differ in more bits than this are of different things.
 
 HALF = BITS // 2

@@ -19,7 +19,8 @@ class Places:
     def __getitem__(self, image: int) -> Path:
         name = self._store.name(image)
         came_along = self.has_moved and (_ascent(name) in self._carried or self._is_near(image))
-        return Path(os.path.normpath(Path(self._folder if came_along else self._home, name)))
+        start = self._folder if came_along else self._home
+        return Path(os.path.normpath(os.path.join(start, name)))  # noqa: PTH118 (it is faster)
 
     def all(self) -> list[Path]:
         """In the order of the images' numbers."""

@@ -1,7 +1,8 @@
 """From examples to the images that contain them: match, vote, verify, and fit the boxes."""
 
+import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from subwindow.retrieval.expansion import borrowed
 from subwindow.retrieval.freshness import Freshness
 from subwindow.retrieval.hit import Hit
 from subwindow.retrieval.store import Store
-from subwindow.retrieval.voting import Ballot, Poll
+from subwindow.retrieval.voting import Ballot, Poll, Sighting
 
 SHORTLIST = 20  # At least this many images, and twice those asked for, are judged...
 LAST_RESORT = 60  # ...and this many more if none of them is verified.
@@ -38,7 +39,7 @@ class Query:
         shortlist = max(SHORTLIST, 2 * k)
         neighbours = min(max(NEIGHBOURS, shortlist), MAX_NEIGHBOURS)
         while True:
-            ranked = self._copies(self._poll(neighbours))
+            ranked = self._ranked(neighbours)
             found = [*islice(ranked, shortlist)]
             if not any(copies[0].is_verified for copies in found):
                 found += islice(ranked, LAST_RESORT)
@@ -49,30 +50,35 @@ class Query:
         self._freshness.report()
         return [*map(self._hit, sorted(found, key=lambda copies: -copies[0].score)[:k])]
 
-    def _poll(self, neighbours: int) -> Poll:
-        """Of the examples' own votes, and of those of the features that the leaders lend."""
-        polarities = self._describer.polarities
+    def _ranked(self, neighbours: int) -> Iterator[list[Copy]]:
+        """The copies in each image, by the examples' own votes and those that the leaders lend."""
         ballots = [
-            Ballot.cast(self._store, polarities(example.features), number, neighbours)
-            for number, example in enumerate(self._examples)
+            Ballot.cast(self._store, self._describer.polarities(each.features), number, neighbours)
+            for number, each in enumerate(self._examples)
         ]
-        poll = Poll(Ballot.joined(ballots), neighbours)
-        for copy, *_ in islice(self._copies(poll), LEADERS):
-            if copy.is_verified and copy.correlation < ALIKE:
-                image, number, is_negative = copy.sighting[:3]
-                lent = borrowed(
-                    self._store, poll.rows(image), copy.sighting, self._examples[number]
-                )
-                features = polarities(lent)[:: -1 if is_negative else 1]
-                ballot = Ballot.cast(self._store, features, number, neighbours, share=1 / LEADERS)
-                ballots.append(ballot.take(np.flatnonzero(ballot.images != image)))
-        is_expanded = len(ballots) > len(self._examples)
-        return Poll(Ballot.joined(ballots), neighbours) if is_expanded else poll
+        ranked = self._copies(poll := Poll(Ballot.joined(ballots), neighbours))
+        leaders = [*islice(ranked, LEADERS)]
+        lent = [
+            self._lent(best.sighting, poll, neighbours)
+            for best, *_ in leaders
+            if best.is_verified and best.correlation < ALIKE
+        ]
+        if not lent:
+            return chain(leaders, ranked)
+        return self._copies(Poll(Ballot.joined([*ballots, *lent]), neighbours))
+
+    def _lent(self, sighting: Sighting, poll: Poll, neighbours: int) -> Ballot:
+        """The votes of a copy's features, but for those that would confirm that copy itself."""
+        image, number = sighting.image, sighting.example
+        features = borrowed(self._store, poll.rows(image), sighting, self._examples[number])
+        polarities = self._describer.polarities(features)[:: -1 if sighting.is_negative else 1]
+        ballot = Ballot.cast(self._store, polarities, number, neighbours, share=1 / LEADERS)
+        return ballot.take(np.flatnonzero(ballot.images != image))
 
     def _copies(self, poll: Poll) -> Iterator[list[Copy]]:
         """Those in each image whose file is as it was, from the best supported image down."""
         store = self._store
-        patience = max(2, SIGHTINGS // len(store))
+        patience = math.ceil(SIGHTINGS / len(store))
         for image in filter(self._freshness.admits, poll.images()):
             thumbnail = store.thumbnail(image) if self._rerank else None
             size = tuple(store.sizes[image].tolist())

@@ -12,7 +12,7 @@ from subwindow.retrieval.matching import Matches, match
 from subwindow.retrieval.postings import images_of, unpack
 from subwindow.retrieval.store import Store
 
-SEEDS_PER_NEIGHBOUR = 8
+SEEDS_PER_NEIGHBOUR = 4
 RANK_POWER = 0.25  # A match weighs less for each nearer one in the collection...
 STEEPNESS = 1.5  # ...for its own distance...
 USUAL_DISTANCE = 0.5
@@ -95,7 +95,7 @@ class Poll:
         """The images that have any vote, by their best support."""
         firsts = np.flatnonzero(np.diff(self._images, prepend=-1))
         best = np.maximum.reduceat(self._supports, firsts)
-        return map(int, self._images[firsts[np.argsort(-best, kind="stable")]])
+        return map(int, self._images[firsts[np.argsort(-best)]])
 
     def rows(self, image: int) -> Integers:
         """The postings of an image that have any vote."""
