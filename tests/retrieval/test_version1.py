@@ -1,4 +1,4 @@
-"""The index in `format-1.index.gz` is of the first textures, as /photos/00.png and so on."""
+"""The stored indexes are by release 0.1.0, of two textures as /photos/00.png and 01.png."""
 
 import gzip
 import os
@@ -18,18 +18,20 @@ from tests.photographs import Watched, texture, write_textures
 BOX = (40, 20, 140, 100)
 
 
+def unpacked(folder, name):
+    (folder / "i").write_bytes(gzip.decompress(Path(__file__).with_name(name).read_bytes()))
+    return folder / "i"
+
+
 @pytest.fixture
 def old(tmp_path):
-    (tmp_path / "i").write_bytes(
-        gzip.decompress(Path(__file__).with_name("format-1.index.gz").read_bytes())
-    )
-    return tmp_path / "i"
+    return unpacked(tmp_path, "format-1.index.gz")
 
 
-def assert_found(index, seed, path):
+def assert_found(index, seed, path, least_iou=0.9):
     hit = index.find(texture(seed), BOX)[0]
     assert (hit.path, hit.doubtful) == (path, False)
-    assert iou(hit.box, BOX).item() > 0.9
+    assert iou(hit.box, BOX).item() > least_iou
 
 
 def test_it_answers_unchanged(old):
@@ -71,3 +73,12 @@ def test_its_images_are_known_by_their_thumbnails_when_their_times_change(tmp_pa
         index = Index.build(tmp_path, here, executor=executor)
     assert executor.jobs == 1
     assert_found(index, 70, paths[0])
+
+
+def test_one_of_dinov2_answers_and_updates(tmp_path, downloaded):
+    old = unpacked(tmp_path, "format-1-dinov2.index.gz")
+    assert_found(Index.open(old), 1, Path("/photos/01.png"), least_iou=0.7)
+    (new,) = write_textures(tmp_path / "new", [9])
+    index = Index.build(new, old)
+    assert (len(index), index.features.name) == (3, "dinov2")
+    assert_found(index, 9, new, least_iou=0.7)

@@ -142,7 +142,7 @@ class OnGrids(Describer):
     """Describes pictures on a pyramid of grids, as one grid is not invariant to scale."""
 
     extractor: Extractor
-    chance = 5.0
+    chance = 10.0  # Neighbouring cells are alike, and so vote together.
     least_side = 600
 
     def thumbnail_area(self, pixels: int, features: int) -> float:
