@@ -217,7 +217,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--features", default="keypoints")
+    parser.add_argument("--features", default="sift")
     parser.add_argument("--model", type=Path, help="a detector, to time `subwindow detect` with")
     parser.add_argument("--queries", type=int, default=500)
     parser.add_argument("--peer-queries", type=int, default=100)
