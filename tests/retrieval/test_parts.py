@@ -70,7 +70,7 @@ def test_a_slanted_pose_is_fitted_despite_stray_votes():
     targets[40:] += 100
     agrees = np.zeros(60, bool)
     votes = Votes(sources, axes, targets, zooms, np.ones(60), np.arange(60), np.arange(60))
-    assert fit_pose(votes, 0, 60, 0, agrees) == pytest.approx(pose, abs=0.3)
+    assert fit_pose(votes, 0, 60, 0, 1.0, agrees) == pytest.approx(pose, abs=0.3)
     assert agrees.tolist() == 40 * [True] + 20 * [False]
     assert pose.undo(pose(sources)) == pytest.approx(sources)
 

@@ -40,7 +40,7 @@ def index(
         `sift`), which finds a particular thing. `dinov2` ranks things of the same kind.
     detail
         From 0 to 4, and 1 by default. The index's size and the time to make it are in proportion.
-        At 1 an object needs about 100 pixels a side, at 0.25 twice that, and at 4 half.
+        At 1 an object needs about 100 pixels a side. Four times the detail is twice the resolution.
     channels
         Up to three channels, counted from 1, or max, mean or min to flatten a z-stack, or both, as
         in max,1,3. The index remembers them.

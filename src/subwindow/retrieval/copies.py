@@ -26,8 +26,7 @@ UNSEEN = 4  # The likeness that stands in where thumbnails are not looked at.
 FEATURES_POWER = 0.25  # An example with more features gets more support by chance.
 MAX_ZOOM = 3  # A verified copy's score falls with its zoom from the example, up to this.
 MAX_OVERLAP = 0.6  # Of the smaller of two copies.
-SAME_ZOOM = 0.15
-SAME_CORRELATION = 0.08
+SAME_ZOOM, SAME_CORRELATION = 0.15, 0.08  # The most by which copies of one drawing differ.
 
 SIDE = 16  # Of the grid on which a box is fitted.
 SPACE = BoxSpace((SIDE, SIDE), limits_for((SIDE, SIDE)))

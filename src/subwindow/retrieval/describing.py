@@ -54,6 +54,7 @@ class Describer(ABC):
     extractor: AnyExtractor
     channels: str | None
     chance: ClassVar[float]  # The evidence that absent objects seldom reach; see `Judge`.
+    slack: ClassVar[float] = 1.0  # How loosely matches need agree on a pose.
     least_side: ClassVar[int | None] = None  # As for `load_image`.
 
     @property
@@ -142,7 +143,8 @@ class OnGrids(Describer):
     """Describes pictures on a pyramid of grids, as one grid is not invariant to scale."""
 
     extractor: Extractor
-    chance = 10.0  # Neighbouring cells are alike, and so vote together.
+    chance = 2.4
+    slack = 0.3  # A cell matches its like at any size, so a loose pose would swell.
     least_side = 600
 
     def thumbnail_area(self, pixels: int, features: int) -> float:

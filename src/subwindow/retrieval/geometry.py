@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from subwindow._util.jit import jitable, kernel
 
+# The error and the slopes are multiplied by the `slack` of the kind of features.
 MAX_ZOOM_ERROR = 0.5  # About a half in size, or 30 degrees.
 NEAR = 0.1  # How far any match may stray, in radii of the example...
 SEED_SLOPE = 0.35  # ...and how much further for its distance from a seed...
@@ -53,7 +54,7 @@ class Pose(NamedTuple):
 
 @kernel
 def add_up_support(
-    votes: Votes, starts: Integers, seeds: int, supports: NDArray[np.float64]
+    votes: Votes, starts: Integers, seeds: int, slack: float, supports: NDArray[np.float64]
 ) -> None:
     """Fill in the weight that agrees with each seed's pose.
 
@@ -71,10 +72,10 @@ def add_up_support(
             zoom, source, target = votes.zooms[seed], votes.sources[seed], votes.targets[seed]
             scale, count = _norm(zoom), 0
             for i in range(starts[group], starts[group + 1]):
-                if _norm(votes.zooms[i] - zoom) > MAX_ZOOM_ERROR**2 * scale:
+                if _norm(votes.zooms[i] - zoom) > (slack * MAX_ZOOM_ERROR) ** 2 * scale:
                     continue
                 offset = votes.sources[i] - source
-                reach = scale * (NEAR**2 + SEED_SLOPE**2 * _norm(offset))
+                reach = scale * (NEAR**2 + (slack * SEED_SLOPE) ** 2 * _norm(offset))
                 error = _norm(zoom * offset + target - votes.targets[i]) / reach
                 if error < 1 and _is_new(votes, i, counted[:count]):
                     counted[count], count = i, count + 1
@@ -84,7 +85,7 @@ def add_up_support(
 
 @kernel
 def fit_pose(
-    votes: Votes, start: int, stop: int, seed: int, agrees: NDArray[np.bool]
+    votes: Votes, start: int, stop: int, seed: int, slack: float, agrees: NDArray[np.bool]
 ) -> tuple[complex, complex, complex]:
     """The pose of the votes of a group that agree with a seed, which it marks in `agrees`."""
     zoom, shear, centre, slope = votes.zooms[seed], 0j, votes.sources[seed], SEED_SLOPE
@@ -95,10 +96,10 @@ def fit_pose(
         for i in range(start, stop):
             source, axis = votes.sources[i], votes.axes[i]
             expected = zoom + shear * axis.conjugate() ** 2 / _norm(axis)
-            if _norm(votes.zooms[i] - expected) > MAX_ZOOM_ERROR**2 * _norm(zoom):
+            if _norm(votes.zooms[i] - expected) > (slack * MAX_ZOOM_ERROR) ** 2 * _norm(zoom):
                 continue
             error = _norm(zoom * source + shear * source.conjugate() + middle - votes.targets[i])
-            reach = _norm(zoom) * (NEAR**2 + slope**2 * _norm(source - centre))
+            reach = _norm(zoom) * (NEAR**2 + (slack * slope) ** 2 * _norm(source - centre))
             if error < reach:
                 agrees[i - start] = True
                 if _is_new(votes, i, counted[:count]):

@@ -56,7 +56,8 @@ class Query:
             Ballot.cast(self._store, self._describer.polarities(each.features), number, neighbours)
             for number, each in enumerate(self._examples)
         ]
-        ranked = self._copies(poll := Poll(Ballot.joined(ballots), neighbours))
+        slack = self._describer.slack
+        ranked = self._copies(poll := Poll(Ballot.joined(ballots), neighbours, slack))
         leaders = [*islice(ranked, LEADERS)]
         lent = [
             self._lent(best.sighting, poll, neighbours)
@@ -65,7 +66,7 @@ class Query:
         ]
         if not lent:
             return chain(leaders, ranked)
-        return self._copies(Poll(Ballot.joined([*ballots, *lent]), neighbours))
+        return self._copies(Poll(Ballot.joined([*ballots, *lent]), neighbours, slack))
 
     def _lent(self, sighting: Sighting, poll: Poll, neighbours: int) -> Ballot:
         """The votes of a copy's features, but for those that would confirm that copy itself."""

@@ -15,8 +15,8 @@ from subwindow.retrieval.store import Store
 SEEDS_PER_NEIGHBOUR = 4
 RANK_POWER = 0.25  # A match weighs less for each nearer one in the collection...
 STEEPNESS = 1.5  # ...for its own distance...
-USUAL_DISTANCE = 0.5
 REPEATS = 4  # ...and for up to so many others in its image, as of bricks or a mesh.
+USUAL_DISTANCE = 0.5
 
 
 class Ballot(NamedTuple):
@@ -82,14 +82,15 @@ class Sighting(NamedTuple):
 class Poll:
     """The support of the poses that some votes suggest, in every image."""
 
-    def __init__(self, ballot: Ballot, neighbours: int) -> None:
+    def __init__(self, ballot: Ballot, neighbours: int, slack: float) -> None:
         groups = ballot.images * (ballot.templates.max(initial=0) + 1) + ballot.templates
         weights = ballot.votes.weights
         order = np.argsort(groups - weights / (1 + weights))  # In each group, the heaviest first.
         self._votes, self._images, self._templates = ballot.take(order)
         self._starts = np.flatnonzero(np.diff(groups[order], prepend=-1, append=-1))
-        self._supports = np.zeros(len(order))
-        add_up_support(self._votes, self._starts, SEEDS_PER_NEIGHBOUR * neighbours, self._supports)
+        self._supports, self._slack = np.zeros(len(order)), slack
+        seeds = SEEDS_PER_NEIGHBOUR * neighbours
+        add_up_support(self._votes, self._starts, seeds, slack, self._supports)
 
     def images(self) -> Iterator[int]:
         """The images that have any vote, by their best support."""
@@ -114,7 +115,7 @@ class Poll:
             group = self._starts.searchsorted(seed, side="right")
             start, stop = self._starts[group - 1 : group + 1]
             agrees = np.zeros(stop - start, bool)
-            pose = Pose(*fit_pose(self._votes, start, stop, seed, agrees))
+            pose = Pose(*fit_pose(self._votes, start, stop, seed, self._slack, agrees))
             agreeing = start + np.flatnonzero(agrees)
             supports[best] = supports[agreeing - span.start] = 0
             example, negative = divmod(int(self._templates[seed]), 2)
