@@ -220,6 +220,8 @@ def _outcomes(
 def _match(outcome: Outcome, stacklevel: int = 3) -> Match | None:
     box, score, ceiling, evaluations, _, warning = outcome
     gap = ceiling - score if ceiling > score else 0.0
+    if score + gap < ceiling:  # beside a huge negative score, the ceiling was rounded away
+        gap = math.nextafter(gap, math.inf)
     if gap > 0 and warning:
         message = f"{warning}; a box may score up to {ceiling:.6g}"
         warnings.warn(message, UnprovenWarning, stacklevel=stacklevel)

@@ -86,6 +86,23 @@ def test_a_lead_among_ties_is_found(seed):
     assert_best(scores, 2, **({"min_size": (3, 21)} if seed > 2 else {}))
 
 
+def test_rows_of_zeros_stay_in_a_box_whose_width_needs_them():
+    scores = np.zeros((256, 208))
+    scores[130:] = -1
+    scores[109, 181], scores[119, 1] = 10_000, 20_000
+    # The shortest and the tallest box are 100 wide, and those between may be wider.
+    limits = {"min_size": (1, 50), "max_size": (200, 200), "area": (5000, 20_000)}
+    assert sw.best_box(scores, aspect=(0.5, 2), **limits).score == 30_000
+
+
+def test_a_gap_from_a_hugely_negative_score_reaches_the_best():
+    scores = np.ones((64, 64))
+    scores[:15], scores[16:18] = 9, -1e30
+    for evaluations in range(4):
+        match = sw.best_box(scores, min_size=(1, 20), max_evaluations=evaluations)
+        assert match.score + match.gap >= 46 * 64
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_a_limit_on_the_area_agrees_with_brute_force(seed):
     rng = np.random.default_rng(seed)

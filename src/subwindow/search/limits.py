@@ -61,6 +61,17 @@ def allowed_widths(limits: Limits, heights: Range) -> Range:
     return least, min(limits.max_width, by_aspect, limits.max_area // low)
 
 
+@jitable
+def has_one_width_range(limits: Limits) -> bool:
+    """Whether every allowed height allows the same widths.
+
+    The two ends do not tell: under an aspect and an area, the heights between may allow more.
+    """
+    low, high = limits.min_height, limits.max_height
+    of_any = allowed_widths(limits, (low, high))
+    return allowed_widths(limits, (low, low)) == of_any == allowed_widths(limits, (high, high))
+
+
 def allowed_sizes(limits: Limits) -> Iterator[Size]:
     """Every allowed ``(width, height)``, shortest first."""
     for height in range(limits.min_height, limits.max_height + 1):

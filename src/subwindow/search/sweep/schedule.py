@@ -8,7 +8,7 @@ import math
 
 from subwindow._util.jit import jitable, lean_kernel
 from subwindow.search.boxset import Box, Range
-from subwindow.search.limits import Limits, allowed_widths
+from subwindow.search.limits import Limits, has_one_width_range
 from subwindow.search.rounding import bar_above
 from subwindow.search.sweep.bands import sum_rows
 from subwindow.search.sweep.bounds import (
@@ -120,10 +120,8 @@ def _peaks_stage(work: Work, level: Level, stop: int) -> None:
 @jitable
 def _dead_rows_stage(work: Work, full: Level, stop: int) -> None:
     """A step looks for dead rows from one top band, if a box may drop rows whatever its width."""
-    progress, limits = work.progress, work.limits
-    shortest = allowed_widths(limits, (limits.min_height, limits.min_height))
-    tallest = allowed_widths(limits, (limits.max_height, limits.max_height))
-    while progress.step < len(work.bounds) and shortest == tallest:
+    progress, may_drop_rows = work.progress, has_one_width_range(work.limits)
+    while progress.step < len(work.bounds) and may_drop_rows:
         if progress.evaluations >= stop:
             return
         top = progress.step
