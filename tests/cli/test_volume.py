@@ -1,10 +1,13 @@
 import json
+import tracemalloc
 
 import numpy as np
 import pytest
 import tifffile
+from scipy.ndimage import gaussian_filter
 
 from subwindow.cli import main
+from subwindow.heatmaps import resize
 
 
 @pytest.fixture
@@ -53,6 +56,47 @@ def test_a_signed_volume_gets_its_best_cuboids(scan, capsys):
     np.save("signed.npy", [[[3, -9, 1]], [[2, -9, -9]]])
     assert main(["box", "signed.npy", "--volume", "--json"]) == 0
     assert [box["score"] for box in json.loads(capsys.readouterr().out)["boxes"]] == [5, 1]
+
+
+def cuboids(capsys, values, *options):
+    np.save("volume.npy", values)
+    assert main(["box", "volume.npy", "--volume", "--json", *options]) == 0
+    return json.loads(capsys.readouterr().out)["boxes"]
+
+
+def test_log_probabilities_give_the_cuboid_of_their_probabilities(scan, capsys):
+    [plain], [of_logs] = cuboids(capsys, scan / 1000), cuboids(capsys, np.log(scan / 1000))
+    assert of_logs["box"] == plain["box"] == [15, 4, 3, 25, 10, 8]
+    assert of_logs["score"] == pytest.approx(plain["score"], rel=1e-3)
+
+
+def test_noise_has_no_cuboid_unless_a_level_is_given(scan, capsys):
+    noise = 5 + gaussian_filter(np.random.default_rng(0).normal(size=(24, 64, 64)), 2, mode="wrap")
+    assert cuboids(capsys, noise) == []
+    assert cuboids(capsys, noise, "--baseline", "5.1")
+    noise[8:14, 20:30, 30:40] += 0.6
+    assert [each["box"] for each in cuboids(capsys, noise, "-k", "1")] == [[30, 20, 8, 40, 30, 14]]
+
+
+def test_a_baseline_may_be_a_share(scan, capsys):
+    assert [each["box"] for each in cuboids(capsys, scan, "--baseline", "50%")] == [
+        [15, 4, 3, 25, 10, 8]
+    ]
+
+
+@pytest.mark.parametrize("as_saved", [np.array, np.log, lambda v: np.where(v < 0.101, np.nan, v)])
+def test_a_large_volume_takes_three_times_its_size(scan, capsys, monkeypatch, as_saved):
+    monkeypatch.setattr(resize, "_ENOUGH_VOXELS", 2**16)
+    values = np.random.default_rng(0).uniform(0.1, 0.2, (100, 96, 96)).astype(np.float32)
+    values[31:70, 30:60, 20:70] += 0.7
+    values = as_saved(values)
+    cuboids(capsys, scan)  # to compile and import
+    tracemalloc.start()
+    [found] = cuboids(capsys, values)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found["box"] == [20, 30, 31, 70, 60, 70]
+    assert peak <= 3.1 * values.nbytes
 
 
 def test_a_bad_file_is_named_and_the_rest_go_on(scan, capsys):

@@ -334,6 +334,7 @@ def test_a_constant_map_has_no_box(value, caplog):
         (block(), {"baseline": "120%"}, "share such as 10%, but got 120%"),
         (block(), {"baseline": np.nan}, "finite number"),
         (block(), {"k": 0}, "k must be"),
+        (block(), {"k": np.inf}, "k must be"),
     ],
 )
 def test_bad_input(values, options, message):

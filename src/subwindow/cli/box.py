@@ -100,7 +100,7 @@ def box(
     }
     given = {"image_size": image_size, "crop": crop, **limits}
     options: dict[str, Any] = {name: numbers(name, text) for name, text in given.items()}
-    level, share = (None, None) if baseline is None else level_or_share(baseline)
+    level_and_share = (None, None) if baseline is None else level_or_share(baseline)
     if volume:
         from subwindow.cli.volume import print_cuboids
 
@@ -110,9 +110,7 @@ def box(
             "fit_baseline": fit_baseline,
             "labels": labels,
         }
-        if share is not None:
-            raise ValueError("with --volume, --baseline must be a number")
-        return print_cuboids(maps, channels, k, level, json, **others, **options)
+        return print_cuboids(maps, channels, k, level_and_share, json, **others, **options)
     if overlay:
         refuse_overwrite(overlay, [path for path in (*maps, image, fit_baseline) if path])
         if len(maps) > 1:

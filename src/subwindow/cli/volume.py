@@ -1,6 +1,8 @@
 """`subwindow box --volume`: cuboids from volumes in files."""
 
 import logging
+import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from subwindow._util.nodata import fill_value
 from subwindow.cli.output import BoxPrinter
 from subwindow.cuboids.volume import as_volume
-from subwindow.heatmaps.baseline import choose_baseline
 from subwindow.heatmaps.blobs import background_score
+from subwindow.heatmaps.boxes import baseline_for, check_k, scores_above
 from subwindow.heatmaps.reading import read_map
-from subwindow.heatmaps.values import is_signed
+from subwindow.heatmaps.values import interpret_any
 from subwindow.locate import best_cuboids
 from subwindow.search.budget import Match
 
@@ -27,13 +28,15 @@ def print_cuboids(
     paths: list[Path],
     channels: str | None,
     k: int,
-    baseline: float | None,
+    baseline: tuple[float | None, float | None],
     as_json: bool,
     **options: Any,
 ) -> int:
-    """Print each file's cuboids, or log its fault. Returns the exit status."""
-    if k < 1:
-        raise ValueError(f"k must be a whole number from 1, but got {k}")
+    """Print each file's cuboids, or log its fault. Returns the exit status.
+
+    The `baseline` is a level and a share, of which at most one is given.
+    """
+    check_k(k)
     sizes = {name: options.pop(name, None) for name in SIZES}
     for name, value in options.items():
         if value:
@@ -41,8 +44,7 @@ def print_cuboids(
     printer, status = BoxPrinter(as_json, axes="xyz"), 0
     for path in paths:
         try:
-            scores, level = _above_baseline(_read_volume(path, channels), baseline)
-            matches = (_one_for_each_blob if level else best_cuboids)(scores, k, **sizes)
+            matches, level = _cuboids(_read_volume(path, channels), k, baseline, sizes)
         except ValueError as error:
             log.error(f"error: {error}" if str(path) in str(error) else f"error: {path}: {error}")
             status = 1
@@ -53,10 +55,25 @@ def print_cuboids(
     return status
 
 
+def _cuboids(
+    volume: NDArray[Any], k: int, baseline: tuple[float | None, float | None], sizes: dict[str, Any]
+) -> tuple[list[Match], float]:
+    """The cuboids and their baseline, by the rules for heatmaps."""
+    heatmap = interpret_any(volume)
+    level = baseline_for(heatmap, *baseline)
+    if heatmap.peak() <= level:
+        return [], level
+    scores = scores_above(heatmap, level, np.result_type(volume.dtype, np.float32))
+    unit = math.exp(heatmap.log_peak or 0)
+    del heatmap  # which may hold copies of the volume
+    matches = (_one_for_each_blob if level else best_cuboids)(scores, k, **sizes)
+    return [replace(each, score=each.score * unit) for each in matches], level
+
+
 def _one_for_each_blob(scores: NDArray[Any], k: int, **sizes: Any) -> list[Match]:
     """Flatten each cuboid's blob, or the caps that it leaves of a round one would come next."""
     matches: list[Match] = []
-    background = background_score(scores.reshape(-1, scores.shape[2]))
+    background = background_score(scores)
     floor = 0.0
     while len(matches) < k and (found := best_cuboids(scores, 1, min_score=floor, **sizes)):
         matches += found
@@ -66,10 +83,17 @@ def _one_for_each_blob(scores: NDArray[Any], k: int, **sizes: Any) -> list[Match
         inside = tuple(map(slice, starts - corner, ends - corner))
         # Later cuboids are specks of noise if they score less than a single voxel of this one.
         floor = floor or float(np.nextafter(around[inside].max(), 0))
-        blobs = ndimage.label(around > 0, np.ones((3, 3, 3)))[0]
-        around[np.isin(blobs, blobs[inside]) & (blobs > 0)] = background
+        around[_blobs_in(around > 0, inside)] = background
         around[inside] = -np.inf
     return matches
+
+
+def _blobs_in(raised: NDArray[np.bool_], part: tuple[slice, ...]) -> NDArray[np.bool_]:
+    """The raised voxels that are connected to those in a part of the volume."""
+    blobs, count = ndimage.label(raised, np.ones((3, 3, 3)))
+    is_inside = np.zeros(count + 1, bool)
+    is_inside[blobs[part]], is_inside[0] = True, False
+    return np.asarray(is_inside[blobs])
 
 
 def _read_volume(path: Path, channels: str | None) -> NDArray[Any]:
@@ -78,28 +102,3 @@ def _read_volume(path: Path, channels: str | None) -> NDArray[Any]:
     while values.ndim > 3 and 1 in values.shape:
         values = values.squeeze(values.shape.index(1))
     return as_volume(values)
-
-
-def _above_baseline(values: NDArray[Any], baseline: float | None) -> tuple[NDArray[Any], float]:
-    """The scores and their baseline, by the rules for heatmaps: missing voxels are background."""
-    scores = values.astype(np.result_type(values.dtype, np.float32))
-    if (fill := fill_value(scores)) is not None:
-        scores[scores == fill] = np.nan
-    if baseline is None:
-        baseline = _default_baseline(scores.reshape(-1, scores.shape[2]))
-    scores -= baseline
-    if (missing := np.isnan(scores)).any():
-        log.info(f"{np.count_nonzero(missing):,} missing voxel(s) count as background")
-        scores[missing] = background_score(scores.reshape(-1, scores.shape[2]))
-    return scores, baseline
-
-
-def _default_baseline(slices: NDArray[Any]) -> float:
-    """That of the slices, laid out one below the other as a map."""
-    finite = np.isfinite(slices)
-    known = slices if finite.all() else slices[finite]
-    if not known.size or known.min() == known.max():
-        raise ValueError("the volume has no two values that differ, so it has no cuboid")
-    if is_signed(known):
-        return 0.0
-    return choose_baseline(slices if known is slices else np.where(finite, slices, np.nan))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.quality.maps import as_array, finest_of, rounded_up, size_of
+from subwindow.quality.maps import as_array, finest_of, reject_non_finite, rounded_up, size_of
 
 Cuboid = tuple[int, int, int, int, int, int]
 Triple = tuple[float, float, float]
@@ -49,12 +49,7 @@ class Slices:
         self.highest = self.voxels.max(axis=(1, 2)).astype(np.float64)
         """The highest voxel of each slice that is not taken."""
         if not 2 * float(self.highest.max()) * voxels.size < math.inf:
-            z, y, x = np.unravel_index(np.argmax(voxels), voxels.shape)
-            value = voxels[z, y, x]
-            advice = "scale the volume down" if value < np.inf else "use -inf to leave it out"
-            raise ValueError(
-                f"the score {value} at slice {z}, row {y}, column {x} cannot be summed; {advice}"
-            )
+            reject_non_finite(voxels)
         self._bands: dict[int, Map] = {}
         self._taken = np.empty((0, 6), np.int64)
 

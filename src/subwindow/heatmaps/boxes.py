@@ -12,7 +12,7 @@ from subwindow.heatmaps.baseline import choose_baseline
 from subwindow.heatmaps.basins import find_basins
 from subwindow.heatmaps.blobs import Constraints, background_score, blob_boxes, signed_boxes
 from subwindow.heatmaps.noise import is_noise
-from subwindow.heatmaps.resize import Map, interpolated
+from subwindow.heatmaps.resize import Map, few_slices, interpolated, laid_out
 from subwindow.heatmaps.stacks import Crop, Sizes, for_each_map, seen_regions, split_maps
 from subwindow.heatmaps.values import Heatmap, interpret
 from subwindow.search.boxset import Box, Size
@@ -81,8 +81,7 @@ def heatmap_boxes(
     >>> heatmap_boxes(cam)[0].box
     (7, 2, 12, 6)
     """
-    if not (k >= 1 and k == int(k)):
-        raise ValueError(f"k must be a whole number from 1, but got {k}")
+    check_k(k)
     level, share = (None, None) if baseline is None else level_or_share(baseline)
     given = {
         "size": size,
@@ -98,9 +97,16 @@ def heatmap_boxes(
     regions = seen_regions(image_size, crop, len(maps))
 
     def boxes(place: int) -> HeatmapBoxes:
-        return _boxes(interpret(maps[place]), level, share, int(k), regions[place], constraints)
+        one = interpret(maps[place])
+        chosen = baseline_for(one, level, share)
+        return HeatmapBoxes(matches_above(one, chosen, int(k), regions[place], constraints), chosen)
 
     return for_each_map(boxes, len(maps)) if is_stack else boxes(0)
+
+
+def check_k(k: float) -> None:
+    if not (k >= 1 and float(k).is_integer()):
+        raise ValueError(f"k must be a whole number from 1, but got {k}")
 
 
 def level_or_share(baseline: float | str) -> tuple[float, None] | tuple[None, float]:
@@ -117,33 +123,34 @@ def level_or_share(baseline: float | str) -> tuple[float, None] | tuple[None, fl
     return (None, number) if is_share else (number, None)
 
 
-def _boxes(
-    heatmap: Heatmap,
-    baseline: float | None,
-    share: float | None,
-    k: int,
-    region: Box | None,
-    constraints: Constraints,
-) -> HeatmapBoxes:
+def baseline_for(heatmap: Heatmap, level: float | None, share: float | None) -> float:
+    """The level that is given or chosen; or the peak, above which is no box, if nothing shows."""
     if heatmap.is_constant():
         log.warning("the map is constant, so it has no box")
-        return HeatmapBoxes([], heatmap.peak())
-    if baseline is None:
-        values = heatmap.values
-        if heatmap.known.size < values.size:
-            values = np.where(heatmap.missing | np.isinf(values), np.nan, values)
-        if is_noise(values, heatmap.signed):
+        return heatmap.peak()
+    if level is None:
+        values = heatmap.with_nan()
+        if is_noise(laid_out(values), heatmap.signed):
             log.warning(
                 "nothing stands out from the map's noise; for boxes, give a baseline as a number"
             )
-            return HeatmapBoxes([], heatmap.peak())
+            return heatmap.peak()
         if share is not None:
-            baseline = heatmap.at_share(share)
+            level = heatmap.at_share(share)
         else:
-            baseline = 0.0 if heatmap.signed else heatmap.as_given(choose_baseline(values))
-    if heatmap.peak() <= baseline:
-        log.warning(f"no value of the map is above the baseline {baseline:g}, so it has no box")
-    return HeatmapBoxes(matches_above(heatmap, baseline, k, region, constraints), baseline)
+            level = 0.0 if heatmap.signed else heatmap.as_given(choose_baseline(few_slices(values)))
+    if heatmap.peak() <= level:
+        log.warning(f"no value of the map is above the baseline {level:g}, so it has no box")
+    return level
+
+
+def scores_above(heatmap: Heatmap, baseline: float, dtype: Any) -> Map:
+    """The values less a baseline, with missing cells as background."""
+    scores: Map = np.subtract(heatmap.values, heatmap.as_searched(baseline), dtype=dtype)
+    if heatmap.missing.any():
+        scores[heatmap.missing] = -np.inf
+        scores[heatmap.missing] = background_score(scores)
+    return scores
 
 
 def matches_above(
@@ -152,10 +159,7 @@ def matches_above(
     """A map's boxes at a baseline, in the pixels of its photograph."""
     if heatmap.peak() <= baseline:
         return []
-    scores = np.subtract(heatmap.values, heatmap.as_searched(baseline), dtype=np.float64)
-    if heatmap.missing.any():
-        scores[heatmap.missing] = background_score(np.where(heatmap.missing, -np.inf, scores))
-    searched = scores
+    searched = scores = scores_above(heatmap, baseline, np.float64)
     if region:
         searched = interpolated(scores, _working_size(region, scores, any(constraints.values())))
     if heatmap.signed:

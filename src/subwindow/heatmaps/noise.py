@@ -68,6 +68,6 @@ def _quantiles(values: Map) -> list[float]:
 
 def _islands(mask: Map) -> int:
     """The Euler number: connected parts, less their holes."""
-    across, down = mask[:, 1:] & mask[:, :-1], mask[1:] & mask[:-1]
-    cells, *edges, squares = map(np.count_nonzero, (mask, across, down, across[1:] & across[:-1]))
-    return int(cells - sum(edges) + squares)
+    count, across = np.count_nonzero, mask[:, 1:] & mask[:, :-1]
+    edges = count(across) + count(mask[1:] & mask[:-1])
+    return int(count(mask) - edges + count(across[1:] & across[:-1]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from subwindow._util.nodata import fill_value
 from subwindow.heatmaps.resize import Map
-from subwindow.quality.maps import as_map, reject_non_finite
+from subwindow.quality.maps import as_floats, as_map, reject_non_finite
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +42,12 @@ class Heatmap(NamedTuple):
         low, high = float(self.known.min()), float(self.known.max())
         return self.as_given(low + share * (high - low))
 
+    def with_nan(self) -> Map:
+        """The `values` with NaN for all that are not known."""
+        if self.known.size + np.count_nonzero(np.isnan(self.values)) == self.values.size:
+            return self.values
+        return np.where(self.missing | np.isinf(self.values), np.nan, self.values)
+
     def peak(self) -> float:
         """The highest value, in the units in which the map came."""
         return self.as_given(self.known.max()) if self.known.size else 0.0
@@ -49,7 +55,12 @@ class Heatmap(NamedTuple):
 
 def interpret(cells: Map) -> Heatmap:
     """Sort out the cells of one map, which may be a masked array."""
-    values = as_map(cells)
+    return interpret_any(as_map(cells), np.ma.getmask(cells))
+
+
+def interpret_any(cells: Map, mask: Any = np.ma.nomask) -> Heatmap:
+    """As `interpret`, for a volume too. Masked cells are ``-inf`` already."""
+    values = as_floats(cells)
     known, missing = _known_values(values)
     if (fill := fill_value(known)) is not None:
         known, missing = known[known != fill], missing | (values == fill)
@@ -58,10 +69,10 @@ def interpret(cells: Map) -> Heatmap:
     log_peak = float(known.max()) if _are_logarithms(known) else None
     if log_peak is not None:
         # Here -inf is a probability of 0, and only a mask forbids a cell.
-        values = as_map(
-            np.ma.array(np.exp(values - np.float64(log_peak)), mask=np.ma.getmask(cells))
-        )
-        known = values[np.isfinite(values) & ~missing]
+        values = values - log_peak
+        np.exp(values, out=values)
+        values[mask] = -np.inf
+        known = values[~(mask | missing)] if mask.any() or missing.any() else values
     signed = is_signed(known)
     if not signed and (lowest := _lowest_plausible(known)) > known.min():
         known, missing = known[known >= lowest], missing | (np.isfinite(values) & (values < lowest))

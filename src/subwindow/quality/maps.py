@@ -29,7 +29,7 @@ def as_map(scores: Any) -> NDArray[Any]:
     """A 2-D array of float32 or float64, whichever holds the values; a copy only if needed."""
     array = as_array(scores)
     size_of(array)
-    return _as_floats(array)
+    return as_floats(array)
 
 
 def size_of(scores: NDArray[Any]) -> Size:
@@ -46,7 +46,7 @@ def rounded_up(cells: NDArray[Any]) -> NDArray[Any]:
     """A map in floats, for kernels. A cell that they cannot hold is raised, so bounds stay true."""
     if _suits_kernels(cells):
         return cells
-    floats = _as_floats(cells)
+    floats = as_floats(cells)
     if cells.dtype.kind in "iu" and cells.itemsize == 8 and floats.max() >= 2**53:
         wide = np.abs(floats) >= 2**53
         lowered = floats[wide].astype(object) < cells[wide].astype(object)  # compared exactly
@@ -54,7 +54,7 @@ def rounded_up(cells: NDArray[Any]) -> NDArray[Any]:
     return floats
 
 
-def _as_floats(array: NDArray[Any]) -> NDArray[Any]:
+def as_floats(array: NDArray[Any]) -> NDArray[Any]:
     if _suits_kernels(array):
         return array
     return array.astype(np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
@@ -88,11 +88,13 @@ def _within_limits(width: int, height: int) -> Size:
 
 
 def reject_non_finite(scores: NDArray[Any]) -> NoReturn:
-    """Name the cell that keeps the map from having a sum."""
-    y, x = np.unravel_index(np.argmax(scores), scores.shape)
-    value = scores[y, x]
-    advice = "scale the map down" if value < np.inf else "use -inf for cells to leave out"
-    raise ValueError(f"the score {value} at row {y}, column {x} cannot be summed; {advice}")
+    """Name the cell that keeps a map or a volume from having a sum."""
+    index = np.unravel_index(np.argmax(scores), scores.shape)
+    place = ", ".join(map("{} {}".format, ("slice", "row", "column")[-scores.ndim :], index))
+    value = scores[index]
+    kind = "map" if scores.ndim == 2 else "volume"
+    advice = f"scale the {kind} down" if value < np.inf else "use -inf for cells to leave out"
+    raise ValueError(f"the score {value} at {place} cannot be summed; {advice}")
 
 
 def finest_of(values: NDArray[Any]) -> float:
