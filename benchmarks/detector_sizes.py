@@ -12,7 +12,7 @@ from subwindow.datasets import Sample
 
 ZOOMS = {"1/6": 1 / 6, "1/3": 1 / 3, "3": 3}
 SMALLEST = 12  # Pixels.
-IMAGES = 12
+IMAGES = 8
 
 
 def zoomed(sample: Sample, zoom: float) -> tuple[Image.Image, Sample]:

@@ -78,6 +78,7 @@ def test_the_schema_is_that_of_version_2(model):
     assert {name: " ".join(part) for name, part in method.items() if isinstance(part, dict)} == {
         "scale": "cell frame relative means deviations",
         "projection": "mean axes to_embedding",
+        "classifier": "matrix bias",
         "calibration": "weights offsets",
         "prototypes": "embeddings floors",
     }

@@ -6,6 +6,7 @@ from scipy.special import expit, logit
 
 from subwindow.detector import layers
 from subwindow.detector.box_search import best_boxes_near
+from subwindow.detector.classifier import pooled_parts
 from subwindow.detector.head import FINE
 from subwindow.detector.instances import find_instances
 from subwindow.detector.pyramid import CELL_PIXELS, Level, Look
@@ -14,6 +15,7 @@ from subwindow.detector.tiles import tiled
 from subwindow.detector.training.augmentation import Crop
 from subwindow.detector.training.calibration import PRIOR, fit_calibration, fit_prototypes
 from subwindow.detector.training.dataset import TrainingSet
+from subwindow.detector.training.discriminant import discriminant
 from subwindow.detector.training.scale import fit_scale
 from subwindow.detector.training.targets import Batch
 from subwindow.detector.training.views import View
@@ -117,6 +119,22 @@ def test_calibration_recovers_the_chances_of_each_class():
     iou = 0.8 * (rng.random(len(chance)) < chance)
     fitted = expit(fit_calibration(features, kind, iou, 2).logits(features, kind))
     assert np.abs(fitted - chance).mean() < 0.02
+
+
+def test_parts_are_the_means_of_the_cells_under_them():
+    grid = np.random.default_rng(0).random((5, 7, 2))
+    fine = grid.repeat(6, axis=0).repeat(6, axis=1)[3:21, 6:42]
+    expected = fine.reshape(3, 6, 3, 12, 2).mean(axis=(1, 3)).ravel()
+    [parts] = pooled_parts(grid, np.array([[1, 0.5, 7, 3.5]]))
+    np.testing.assert_allclose(parts, expected, atol=1e-4)
+
+
+def test_a_discriminant_hears_a_faint_part_under_loud_noise():
+    rng, kind = np.random.default_rng(0), np.arange(400) % 2
+    samples = np.float32(rng.normal(0, [3, 0.1, 0.1], (400, 3)) + np.outer(kind, [0, 1, 0]))
+    classifier = discriminant(samples[:200], kind[:200], 2)
+    assert np.array_equal(classifier.log_chances(samples[200:], 1) > np.log(0.5), kind[200:])
+    assert not discriminant(samples, kind, 3).matrix.any()
 
 
 def test_a_stranger_is_doubted_and_a_variant_is_not():

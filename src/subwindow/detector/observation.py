@@ -14,6 +14,7 @@ from subwindow._util.jit import kernel
 from subwindow._util.parallel import side_by_side
 from subwindow.boxes import Floats, area, sides
 from subwindow.detector.box_search import best_boxes_near
+from subwindow.detector.classifier import Classifier, has_parts, pooled_parts
 from subwindow.detector.close_looks import Window, choose_windows
 from subwindow.detector.head import CENTERNESS, FINE, mean_outputs
 from subwindow.detector.instances import FAINTEST, Instances, find_instances
@@ -86,7 +87,7 @@ class Observation(NamedTuple):
             means[rows] = middle_means(np.asarray(look.level.descriptors, np.float32), voted / FINE)
         return unit_rows(means @ to_embedding)
 
-    def features(self) -> dict[str, Floats]:
+    def features(self, classifier: Classifier | None) -> dict[str, Floats]:
         """All that a confidence weighs, each on a scale of about 1."""
         instances = self.instances
         size, inside, around = np.empty((3, len(instances)))
@@ -113,8 +114,21 @@ class Observation(NamedTuple):
             "size_squared": size**2 / 3,
             "level": np.array([look.octave for look in self.looks], float)[instances["look"]],
             **{name: 4 * share for name, share in shares.items()},
+            "second_opinion": self._second_opinion(classifier),
             **self._oddities(),
         }
+
+    def _second_opinion(self, classifier: Classifier | None) -> Floats:
+        """The log chance of each instance's class, read from the finest level of its pyramid."""
+        opinion = np.zeros(len(self.instances))
+        if classifier and classifier.matrix.any():
+            for rows, *_ in self._groups():
+                label, number = self.instances[["label", "look"]][rows[0]]
+                finest = self.looks[number - self.looks[number].octave]
+                xyxy = (self.instances["xyxy"][rows] - finest.origin) / finest.cell
+                parts = pooled_parts(finest.level.descriptors, xyxy)
+                opinion[rows] = classifier.log_chances(parts, label) * has_parts(xyxy)
+        return opinion
 
     def _oddities(self) -> dict[str, Floats]:
         """How unlike its class each box is, once the picture's own zoom is allowed for."""

@@ -13,6 +13,7 @@ from scipy.special import expit
 from subwindow._util.threads import serial_libraries
 from subwindow.boxes import Floats
 from subwindow.detector import close_ups
+from subwindow.detector.classifier import Classifier
 from subwindow.detector.confidence import Calibration, Prototypes
 from subwindow.detector.descriptors import Projection
 from subwindow.detector.head import EVIDENCE
@@ -44,6 +45,7 @@ class Voting:
     scale: Scale
     projection: Projection
     heads: Sequence[Weights]
+    classifier: Classifier
     calibration: Calibration
     prototypes: Prototypes
     evidence_weight: float
@@ -101,7 +103,7 @@ class Voting:
 
     def _confidence(self, seen: Observation) -> Floats:
         embeddings = seen.embeddings(self.projection.to_embedding)
-        return self.confidence(seen.features(), embeddings, seen.instances["label"])
+        return self.confidence(seen.features(self.classifier), embeddings, seen.instances["label"])
 
     def record(self) -> Record:
         """What the model file holds."""
@@ -110,6 +112,7 @@ class Voting:
             "scale": self.scale._asdict(),
             "projection": self.projection._asdict(),
             "heads": self.heads,
+            "classifier": self.classifier._asdict(),
             "calibration": self.calibration._asdict(),
             "prototypes": self.prototypes._asdict(),
             "evidence_weight": self.evidence_weight,
@@ -124,6 +127,7 @@ class Voting:
             Scale(**record["scale"]),
             Projection(**record["projection"]),
             record["heads"],
+            Classifier(**record["classifier"]),
             Calibration(**record["calibration"]),
             Prototypes(**record["prototypes"]),
             record["evidence_weight"],

@@ -28,6 +28,7 @@ PRIOR = {
     "rival": -0.85,
     "inside": -0.05,
     "around": 0.09,
+    "second_opinion": 0.6,
     "odd_size": -0.55,
     "odd_shape": -0.15,
     "shrunk": 0.5,

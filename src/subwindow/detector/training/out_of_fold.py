@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from subwindow.boxes import Floats
 from subwindow.detector import close_ups
+from subwindow.detector.classifier import Classifier
 from subwindow.detector.descriptors import Projection
 from subwindow.detector.layers import Array, Weights
 from subwindow.detector.method import Found
@@ -43,9 +44,15 @@ class Prediction(NamedTuple):
     searched: list[Floats]
 
     @classmethod
-    def of(cls, seen: Observation, projection: Projection, weights: Sequence[float]) -> Self:
+    def of(
+        cls,
+        seen: Observation,
+        projection: Projection,
+        weights: Sequence[float],
+        classifier: Classifier | None = None,
+    ) -> Self:
         """Leave out the hopeless instances, and search for the boxes of the rest."""
-        features, prior = seen.features(), prior_calibration(seen.outputs[0].shape[2])
+        features, prior = seen.features(classifier), prior_calibration(seen.outputs[0].shape[2])
         chance = expit(prior.logits(features, seen.instances["label"]))
         order = np.argsort(-chance, kind="stable")[: np.sum(chance > LEAST_CONFIDENCE / 2)]
         seen = seen.only(order)
@@ -66,6 +73,7 @@ class Folds(NamedTuple):
     projection: Projection
     heads: Sequence[Weights]
     refiners: Sequence[Weights]
+    classifiers: Sequence[Classifier]
 
     def guess(self, data: TrainingSet, images: Sequence[int]) -> list[Found]:
         """The boxes in some images, with nothing fitted to their labels."""
@@ -118,6 +126,7 @@ class Folds(NamedTuple):
             self.scale,
             self.projection,
             self.heads,
+            Classifier.mean(self.classifiers),
             calibration,
             prototypes,
             EVIDENCE_WEIGHTS[weighting],
@@ -136,7 +145,8 @@ class Folds(NamedTuple):
         cell = self.scale.cell_in(picture.size, self.extractor, self.scale.relative)
         sizes = self.scale.sizes_in(picture.size, self.scale.relative)
         seen = Observation.of(pyramid(picture, cell, describe), heads, sizes)
-        return Prediction.of(seen.closer(picture, describe, heads), self.projection, weights)
+        seen = seen.closer(picture, describe, heads)
+        return Prediction.of(seen, self.projection, weights, self.classifiers[data.judge(image)])
 
     def _refine(
         self, data: TrainingSet, image: int, xyxy: Floats, label: NDArray[np.int64]

@@ -25,6 +25,7 @@ SAME_OBJECT, ELSEWHERE = 0.45, 0.2  # IoUs.
 MANY = 10
 STRAY_ODDS = 0.6  # Unlabelled boxes for each labelled one, among the surest.
 LEVEL = 2.0  # The odds may grow by this much from the surest boxes to the next, and no more.
+STRAY_MATCHES = 0.12  # The share of the false boxes that lie on some object all the same.
 DOUBTFUL = 0.15  # An unlabelled box with this chance is not taught as background.
 # The logarithm of a confidence's slope, its offset, and the logit of the coverage are near 0.
 PENALTIES = np.array([3.0, 0.1, 0.2])
@@ -94,7 +95,8 @@ def unlabelled_chances(confidence: Floats, has_label: NDArray[np.bool_]) -> Floa
 
     def objective(parameters: Floats) -> float:
         chance, coverage = unpack(parameters)
-        likelihood = np.where(has_label, coverage * chance, 1 - coverage * chance)
+        labelled = coverage * (chance + STRAY_MATCHES * (1 - chance))
+        likelihood = np.where(has_label, labelled, 1 - labelled)
         return float(PENALTIES @ parameters**2 / 2 - np.log(likelihood + 1e-12).sum())
 
     chance, coverage = unpack(minimize(objective, np.zeros(3), method="L-BFGS-B").x)

@@ -12,6 +12,7 @@ from subwindow.detector.training.descent import (
     head_descent,
     refiner_descent,
 )
+from subwindow.detector.training.discriminant import fit_classifiers
 from subwindow.detector.training.initial import initial_head, initial_refiner
 from subwindow.detector.training.jitter import make_jitters
 from subwindow.detector.training.orientation import turn_rate
@@ -50,12 +51,17 @@ def fit_voting(
     levels = describe_views(data, plan, extractor, projection)
     refiners = fit_refiners(data, JITTERS_PER_VIEW * len(plan), turns, seed)
     heads = [initial_head(extractor, projection, len(data.classes), rng) for _ in refiners]
-    folds = Folds(extractor, scale, projection, heads, refiners)
+
+    def taught(data: TrainingSet, epochs: float) -> Folds:
+        views = label_views(data, plan, levels)
+        fit_heads(data, views, heads, epochs, seed)
+        classifiers = fit_classifiers(data, views, seed)
+        return Folds(extractor, scale, projection, heads, refiners, classifiers)
+
     if data.incomplete:
-        fit_heads(data, label_views(data, plan, levels), heads, HEAD_EPOCHS * FIRST_SHARE, seed)
-        data = impute(data, folds.guess(data, data.incomplete))
-    fit_heads(data, label_views(data, plan, levels), heads, HEAD_EPOCHS, seed)
-    del levels
+        data = impute(data, taught(data, HEAD_EPOCHS * FIRST_SHARE).guess(data, data.incomplete))
+    folds = taught(data, HEAD_EPOCHS)
+    levels.clear()
     method, found = folds.complete(data)
     return method, data, found
 
