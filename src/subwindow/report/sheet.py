@@ -57,8 +57,8 @@ def _tile(hit: Hit) -> Image.Image:
         close_up, _ = _fitted(image.crop(hit.box), (CLOSE_UP, CLOSE_UP))
         close_up = ImageOps.expand(close_up, 2, "white")
         is_left, is_up = x0 + x1 < small.width, y0 + y1 < small.height
-        corner = is_left * (TILE[0] - close_up.width), is_up * (TILE[1] - close_up.height)
-        tile.paste(close_up, [*map(int, corner)])
+        room = TILE[0] - close_up.width, TILE[1] - close_up.height
+        tile.paste(close_up, (room[0] if is_left else 0, room[1] if is_up else 0))
     return tile
 
 
