@@ -48,12 +48,11 @@ class _Helper(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _OutlinedHelper(_Helper):
-    def _optimize_functions(self, module: Any) -> None:
-        super()._optimize_functions(module)
+    def add_ir_module(self, module: Any) -> None:
         for function in module.functions:
             if not function.is_declaration:
-                function.add_function_attribute("noinline")
-                function.add_function_attribute("optsize")
+                function.attributes.update(["noinline", "optsize"])
+        super().add_ir_module(module)
 
 
 class _HelperCompiler(Compiler):  # type: ignore[misc]

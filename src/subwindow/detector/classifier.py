@@ -57,4 +57,6 @@ def _shares(start: float, stop: float, length: int) -> tuple[slice, Array]:
     cells = np.arange(first, min(max(int(np.ceil(stop)), first + 1), length))
     edges = start + (stop - start) / PARTS * np.arange(PARTS + 1)[:, None]
     lengths = np.maximum(np.minimum(edges[1:], cells + 1) - np.maximum(edges[:-1], cells), 1e-6)
-    return slice(first, first + len(cells)), np.float32(lengths / lengths.sum(axis=1)[:, None])
+    return slice(first, first + len(cells)), (lengths / lengths.sum(axis=1)[:, None]).astype(
+        np.float32
+    )

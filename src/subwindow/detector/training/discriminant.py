@@ -38,7 +38,7 @@ def fit_classifiers(data: TrainingSet, views: Sequence[View], seed: int) -> list
 
 def discriminant(samples: Array, label: NDArray[np.int64], classes: int) -> Classifier:
     """Fisher's, with classes equally likely. Unless each has a sample, it has no opinion."""
-    members = np.float32(label == np.arange(classes)[:, None])
+    members = (label == np.arange(classes)[:, None]).astype(np.float32)
     if not members.any(axis=1).all():
         return Classifier(np.zeros((samples.shape[1], classes), "f4"), np.zeros(classes, "f4"))
     means = members @ samples / members.sum(axis=1, keepdims=True)

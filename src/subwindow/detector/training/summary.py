@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 def report_data(data: TrainingSet) -> None:
     """Say what was read."""
     boxes = ", ".join(f"{n} {name}" for name, n in zip(data.classes, data.counts, strict=True))
-    negatives = sum(not len(sample.xyxy) for sample in data.samples)
+    negatives = sum(sample.complete and not len(sample.xyxy) for sample in data.samples)
     log.info(f"Read {len(data.samples)} images, {negatives} of them negatives; boxes: {boxes}")
     if data.intensity_range:
         low, high = data.intensity_range
