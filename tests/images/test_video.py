@@ -105,12 +105,29 @@ def test_an_avi_whose_index_leads_astray_is_damaged(clips, tmp_path, name):
         read(tmp_path / name, samples=99)
 
 
-def test_an_mp4_whose_index_ends_early_is_cut_short(clips, tmp_path):
-    content = bytearray(clips["one keyframe.mp4"].read_bytes())
-    content[content.rindex(b"stsz") + 12 + 4 + 4 * 30] = 255  # the size of frame 30
-    (tmp_path / "a.mp4").write_bytes(content)
-    with pytest.raises(ValueError, match="is cut short"):
-        read(tmp_path / "a.mp4")
+@pytest.mark.parametrize(
+    ("name", "table", "offset", "value"),
+    [
+        ("one keyframe.mp4", b"stsz", 16 + 4 * 30, 255),  # the size of a frame
+        ("hevc.mov", b"stsz", 16 + 4 * 80, 255),  # and of one near the end
+        ("mpeg4.mp4", b"stts", 18, 127),  # the time between frames
+        ("hevc.mov", b"mdat", 10, 0),  # the kind of the first frame
+        ("mpeg4.avi", b"strh", 34, 127),  # the frame rate
+        ("h264.avi", b"idx1", 8 + 16 * 76 + 10, 127),  # where a frame near the end lies
+    ],
+)
+def test_one_byte_that_loses_frames_is_noticed(clips, tmp_path, name, table, offset, value):
+    content = bytearray(clips[name].read_bytes())
+    content[content.rindex(table) + offset] = value
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ValueError, match=f"{name} is .*damaged"):
+        read(tmp_path / name)
+
+
+def test_keyframes_that_refresh_gradually_lose_no_sample(tmp_path):
+    options = {"codec": "libx264", "g": "25", "bf": "0", "x264-params": "intra-refresh=1"}
+    path = write_clip(tmp_path / "a.mp4", np.tile(FRAMES, (1, 1, 12, 1)), **options)
+    assert [time for time, _ in read(path)] == pytest.approx(range(9), abs=0.01)
 
 
 @pytest.mark.parametrize("suffix", ["avi", "mp4"])

@@ -16,6 +16,7 @@ import av
 import numpy as np
 
 from subwindow.images.loaded import LoadedImage, Pixels
+from subwindow.images.video_headers import is_short_avi, is_sound_avi, is_sound_mp4
 
 _OPTIONS = {
     "format_whitelist": "mov,avi",  # A playlist under a clip's name would open other files.
@@ -23,7 +24,13 @@ _OPTIONS = {
 }
 _NEVER = 2**62  # ticks
 _MOST_REORDERED = 16  # frames; H.264's limit
+_MOST_LATE = 8  # frames; sound files that state no order for B-frames mistime them by up to this
+_UNCODED = 8  # bytes, at most, of a packet that only repeats the frame before
 _DEEP_GREYS = ("gray10le", "gray12le", "gray16le", "gray16be")
+
+
+class _LostFramesError(Exception):
+    """Frames went into the decoder, and did not come out."""
 
 
 @contextmanager
@@ -69,6 +76,7 @@ class Clip:
             self._origin = self._index[0].timestamp
         self._tick = float(self._stream.time_base)
         self._interval = min(1 / self._tick / fps, _NEVER)
+        self._most_late = _MOST_LATE / float(self._stream.average_rate or 1) / self._tick
         self._taken = _time_taken(container.metadata)
 
     def cuts(self, samples: int) -> list[float]:
@@ -84,9 +92,9 @@ class Clip:
         return cuts
 
     def check_whole(self) -> None:
-        """Raise unless the file goes on to the last frame that it promises. Nothing is decoded."""
+        """Raise unless the headers agree and the file has their last frame. Nothing is decoded."""
         promised = self._index[-1].timestamp if len(self._index) else 0
-        if _is_short_riff(self._path):  # Its index was at the end, but its header counts ticks.
+        if self._is_avi and is_short_avi(self._path):  # Its index is lost; its header counts ticks.
             promised = max(promised, self._stream.frames - 1)
         reached = -_NEVER
         with suppress(av.FFmpegError):
@@ -94,24 +102,42 @@ class Clip:
             for packet in self._container.demux(self._stream):
                 if packet.dts is not None:
                     reached = -_NEVER if packet.is_corrupt else packet.dts
-        if reached < promised or self._has_lost_its_end():
-            raise ValueError(f"{self._path} is cut short, so that frames are missing")
+        if reached < promised or not self._has_sound_headers():
+            raise ValueError(f"{self._path} is cut short or damaged, so that frames are missing")
 
     def frames(
         self, start: float = 0, stop: float = math.inf
     ) -> Iterator[tuple[float, LoadedImage]]:
         """The time and the pixels of each sample from `start`, and before `stop`."""
         due, end = self._ticks(start), self._ticks(stop)
+        while due < end:
+            try:
+                for shown, frame in self._samples(due, end):
+                    yield self._seconds(shown), self._loaded(frame)
+                    due = self._due_after(shown)
+                return
+            except _LostFramesError:
+                if not self._knows_keyframes:
+                    raise self._damage() from None
+                self._knows_keyframes = False  # Some only begin to refresh the picture.
+
+    def _samples(self, due: int, end: int) -> Iterator[tuple[int, Any]]:
         packets = self._packets_for(due)
         stored: deque[int] = deque()
+        awaited: list[int] = []  # when the frames that went into the decoder are shown
         while (packet := next(packets, None)) is not None:
+            if not self._is_avi and _is_shown(packet) and packet.pts >= due:
+                awaited.append(packet.pts)
             # Before the sample, only frames from which others are predicted matter.
             self._decoder.skip_frame = "NONREF" if self._shown_by(packet) < due else "DEFAULT"
             for shown, frame in self._decode(packet, stored):
                 if shown < due:
                     continue
+                if shown - min(awaited, default=shown) > self._most_late:
+                    raise _LostFramesError
+                awaited.clear()
                 if shown < end:
-                    yield self._seconds(shown), self._loaded(frame)
+                    yield shown, frame
                 if (due := self._due_after(shown)) >= end:
                     return
                 lag = packet.size and self._shown_by(packet) - packet.dts
@@ -119,28 +145,30 @@ class Clip:
                     packets = self._packets_for(due)
                     stored.clear()
                     break
+        if len(awaited) > _MOST_LATE:
+            raise _LostFramesError
 
-    def _has_lost_its_end(self) -> bool:
-        """Whether an MP4's index is short of both the frames and the time that its header gives."""
-        if self._is_avi or len(self._index) >= self._stream.frames:
-            return False
-        kept = [entry.timestamp for entry in self._index if not entry.is_discard]
-        # An edited clip rightly has fewer frames, and its last one may be held for a while.
-        covered = (kept[-1] - kept[0]) * (1 + _MOST_REORDERED / len(kept)) if kept else 0
-        return covered + 1 / self._tick < (self._stream.duration or 0)
+    def _has_sound_headers(self) -> bool:
+        if self._is_avi:
+            return is_sound_avi(self._path, self._stream)
+        with av.open(self._container.name, options=_OPTIONS | {"ignore_editlist": "1"}) as file:
+            return is_sound_mp4(file.streams[self._stream.index])
 
-    def _without_gaps(self, packets: Iterable[Any]) -> Iterator[Any]:
-        """An AVI's packets, unless they skip or stop short of frames that the index lists."""
-        earlier = None
+    def _without_gaps(self, packets: Iterable[Any], due: int) -> Iterator[Any]:
+        """An AVI's packets, unless from `due` on they pass over frames that the index lists."""
+        earlier = self._index.search_timestamp(due, any_frame=True)
         for packet in packets:
             if packet.dts is None:  # the end of the file
                 at = len(self._index)
             else:
                 at = self._index.search_timestamp(packet.dts, any_frame=True)
-            if earlier is not None and at - earlier > _MOST_REORDERED:
-                raise ValueError(f"{self._path} is a damaged clip")
+            if at - earlier > 1:
+                raise self._damage()
             earlier = at
             yield packet
+
+    def _damage(self) -> ValueError:
+        return ValueError(f"{self._path} is a damaged clip")
 
     def _decode(self, packet: Any, stored: deque[int]) -> Iterator[tuple[int, Any]]:
         """The frames that a packet releases, each with the tick at which it is shown.
@@ -155,7 +183,7 @@ class Clip:
                 stored.popleft()
         for frame in frames:
             if frame.is_corrupt:  # The decoder has painted over what was lost.
-                raise ValueError(f"{self._path} is a damaged clip")
+                raise self._damage()
             yield stored.popleft() if stored else frame.pts, frame
 
     def _shown_by(self, packet: Any) -> int:
@@ -180,7 +208,7 @@ class Clip:
             first = next(packets)
             if self._shown_by(first) <= due or target <= self._origin or not first.size:
                 packets = chain([first], packets)
-                return self._without_gaps(packets) if self._is_avi else packets
+                return self._without_gaps(packets, due) if self._is_avi else packets
             target = max(min(target, first.dts) - 1, self._origin)
 
     def _due_after(self, shown: int) -> int:
@@ -204,6 +232,10 @@ class Clip:
         return LoadedImage(pixels[None], (width, height), self._taken, name=str(self._path))
 
 
+def _is_shown(packet: Any) -> bool:
+    return packet.size > _UNCODED and not packet.is_discard
+
+
 def _upright(pixels: Pixels, display_matrix: Any) -> Pixels:
     """The matrix shows the pixel (x, y) at (ax + cy, bx + dy)."""
     if display_matrix is None:
@@ -212,12 +244,6 @@ def _upright(pixels: Pixels, display_matrix: Any) -> Pixels:
     if abs(b) > abs(a):
         pixels, a, d = pixels.swapaxes(0, 1), c, b
     return pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
-
-
-def _is_short_riff(path: Path) -> bool:
-    with path.open("rb") as file:
-        header = file.read(8)
-    return header[:4] == b"RIFF" and int.from_bytes(header[4:], "little") > path.stat().st_size
 
 
 def _time_taken(metadata: dict[str, str]) -> datetime | None:
