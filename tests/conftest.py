@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 
 SHARED = Path(__file__).parents[2] / "shared"
+# The slowest go first, so that the workers end together, on quick ones.
+SLOW = ("test_locate", "detector/", "labelling_page/", "test_docs", "retrieval/", "quality/")
+COSTLY = ("detector", "textures_index")
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +27,15 @@ def downloaded():
     is_cached = try_to_load_from_cache(REPOSITORY, "model.safetensors", revision=REVISION)
     if not (is_cached or os.environ.get("SUBWINDOW_NO_SKIPS")):
         pytest.skip("needs DINOv2's weights, which `subwindow train` downloads")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A worker gets a whole file, or all the files that use a fixture which is slow to make."""
+    groups = {item.path: name for item in items for name in COSTLY if name in item.fixturenames}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(groups.get(item.path, item.path.stem)))
+    items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{each}") for each in SLOW])
 
 
 def pytest_sessionfinish(session):
