@@ -3,10 +3,12 @@
     python benchmarks/page.py ../shared/data
 
 It runs `subwindow label` on unlabelled copies of BCCD's training pictures, and draws their true
-boxes at a person's pace. Then it opens folders of 10,000 pictures. Needs Playwright and `chromium`.
+boxes at a person's pace. It does so once with nothing compiled, as after installing. Then it opens
+folders of 10,000 pictures. Needs Playwright and `chromium`.
 """
 
 import argparse
+import os
 import shutil
 import statistics
 import subprocess
@@ -26,10 +28,11 @@ COMMAND = [sys.executable, "-c", "from subwindow.cli import main; main()", "labe
 
 
 @contextmanager
-def opened(browser, folder):
+def opened(browser, folder, **variables):
     """A page on a folder, and when its command was started."""
     page, start = browser.new_page(), time.perf_counter()
-    with subprocess.Popen([*COMMAND, folder], stdout=subprocess.PIPE, text=True) as server:
+    options = {"stdout": subprocess.PIPE, "text": True, "env": os.environ | variables}
+    with subprocess.Popen([*COMMAND, folder], **options) as server:
         try:
             page.goto(server.stdout.readline().strip(), wait_until="commit")
             yield page, start
@@ -64,13 +67,18 @@ def answered(page, number, start, rounds=0):
             return time.perf_counter() - start
 
 
-def label(page, samples):
-    """Seconds, by what was waited for."""
-    waits = {"first suggestions": [], "next picture": [], "its suggestions": [], "correction": []}
+def begin(page):
+    """Read the welcome, and answer it."""
     until(page, "#help[open]", 0)
     time.sleep(LOOKING)
     page.keyboard.type("RBC\n")
     page.locator("#amount").fill("1")
+
+
+def label(page, samples):
+    """Seconds, by what was waited for."""
+    waits = {"first suggestions": [], "next picture": [], "its suggestions": [], "correction": []}
+    begin(page)
     for visit in range(VISITED):
         number = int(page.url.partition("#")[2]) - 1
         sample = samples[number]
@@ -90,36 +98,57 @@ def label(page, samples):
     return waits
 
 
+def copy_pictures(samples, folder):
+    folder.mkdir()
+    for sample in samples:
+        shutil.copy(sample.path, folder)
+
+
+def labelling(browser, samples, folder):
+    copy_pictures(samples, folder)
+    with opened(browser, folder) as (page, _):
+        for name, seconds in label(page, samples).items():
+            print(
+                f"{name}: median {statistics.median(seconds):.2f} s, longest {max(seconds):.2f} s"
+            )
+
+
+def first(browser, samples, folder):
+    copy_pictures(samples, folder)
+    with opened(browser, folder, NUMBA_CACHE_DIR=str(folder / ".numba")) as (page, start):
+        shown = until(page, "#help[open]", start)
+        begin(page)
+        time.sleep(DRAWING)
+        drawn = draw(page, samples[0], (samples[0].label == "RBC").argmax())
+        wait = until(page, "#suggested .box", drawn)
+    box = f"a box at {drawn - start:.1f} s"
+    print(f"first start: the page in {shown:.2f} s, {box}, suggestions {wait:.2f} s later")
+
+
+def opening(browser, samples, folder):
+    folder.mkdir()
+    image = samples[0].path
+    labels = image.parents[1] / "Annotations" / f"{image.stem}.xml"
+    for source, opens_with in (image, "#photo img:not(.preview)"), (labels, "#labelled .box"):
+        for number in range(MANY):
+            shutil.copyfile(source, folder / f"{number}{source.suffix}")
+        with opened(browser, folder) as (page, start):
+            ready = until(page, opens_with, start)
+            listed = until(page, "#folder-facts:text('complete')", start)
+        print(f"with {MANY:,} {source.suffix}: open in {ready:.2f} s, all read in {listed:.2f} s")
+
+
 def main():
+    parts = {part.__name__: part for part in (first, labelling, opening)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=["labelling", "opening"])
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
-    bccd = arguments.data / "bccd"
-    samples = read_dataset(bccd).samples[:PICTURES]
+    samples = read_dataset(arguments.data / "bccd").samples[:PICTURES]
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        few, many = Path(scratch, "few"), Path(scratch, "many")
-        if arguments.only != "opening":
-            few.mkdir()
-            for sample in samples:
-                shutil.copy(sample.path, few)
-            with opened(browser, few) as (page, _):
-                for name, seconds in label(page, samples).items():
-                    middle = statistics.median(seconds)
-                    print(f"{name}: median {middle:.2f} s, longest {max(seconds):.2f} s")
-        if arguments.only != "labelling":
-            many.mkdir()
-            image = samples[0].path
-            for source in (image, bccd / "Annotations" / f"{image.stem}.xml"):
-                for number in range(MANY):
-                    shutil.copyfile(source, many / f"{number}{source.suffix}")
-                with opened(browser, many) as (page, start):
-                    seen = until(page, "#photo img", start)
-                    ready = until(page, "#photo img:not(.preview)", start)
-                print(
-                    f"with {MANY:,} {source.suffix}: shown in {seen:.2f} s, ready in {ready:.2f} s"
-                )
+        for name in arguments.only:
+            parts[name](browser, samples, Path(scratch, name))
 
 
 if __name__ == "__main__":

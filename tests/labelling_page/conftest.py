@@ -1,5 +1,8 @@
+import threading
+
 import pytest
 
+from subwindow.datasets.survey import Survey
 from tests.labelling import photo
 
 
@@ -9,3 +12,12 @@ def folder(tmp_path):
     for name in "abcd":
         photo(tmp_path / "pictures" / f"{name}.jpg")
     return tmp_path / "pictures"
+
+
+@pytest.fixture
+def survey_ends(monkeypatch):
+    """Until this is set, a folder's labels are still being read."""
+    ends, survey = threading.Event(), Survey.of
+    monkeypatch.setattr(Survey, "of", lambda *given: ends.wait() and survey(*given))
+    yield ends
+    ends.set()

@@ -48,7 +48,7 @@ def serving(folder, learner=None, **options):
     with pytest.MonkeyPatch.context() as monkeypatch:
         if learner:
             monkeypatch.setattr(learners, "for_folder", lambda pictures, features: learner)
-            monkeypatch.setattr(learners, "rehearse", lambda features: None)
+            monkeypatch.setattr(learners, "rehearse", lambda: None)
         server = Server(folder, **options)
         thread = threading.Thread(target=server.run)
         thread.start()

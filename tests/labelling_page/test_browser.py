@@ -193,6 +193,19 @@ def test_two_tabs_hostile_names_and_a_server_that_stops(context, tmp_path):
             first.says("#offline", "All your work is saved.")
 
 
+def test_work_begins_before_all_labels_are_read(context, folder, survey_ends):
+    for name in "ab":
+        write(folder / f"{name}.xml", voc(voc_object()))
+    with serving(folder, FakeLearner()) as guard, tab_on(context, guard.address) as tab:
+        tab.begin()
+        tab.says("#folder-facts", "reading labels")
+        tab.drag(100, 10, 130, 40)
+        becomes(folder / "a.jpg", ("cat", 20, 10, 60, 50), ("cat", 100, 10, 130, 40))
+        survey_ends.set()
+        tab.says("#folder-facts", "2 of 4 pictures complete")
+        tab.says("#classes", "2 · 3")
+
+
 def test_from_pictures_to_a_spreadsheet(context, tmp_path, monkeypatch):
     """With the real learner, and the real training."""
     shorten(monkeypatch, 60)
@@ -220,7 +233,7 @@ def test_from_pictures_to_a_spreadsheet(context, tmp_path, monkeypatch):
             tab.page.fill("#scale input", typed)
             tab.page.click("#start")
             tab.says("#training", "the pixel size must be" if typed == "wide" else "%")
-        tab.says("#results-facts", "Found in 6 files")
+        tab.says("#results-facts", "Found in 6 files, by your own labels in the 2 complete")
         files = {}
         for name in ("counts.csv", "objects.csv", "model.safetensors"):
             with tab.page.expect_download() as download:
@@ -233,7 +246,7 @@ def test_from_pictures_to_a_spreadsheet(context, tmp_path, monkeypatch):
         total = int(tab.page.inner_text("#totals b"))
         assert total == len(objects) == sum(int(row["disc"]) for row in counts)
         assert float(objects[0]["width_um"]) == pytest.approx(float(objects[0]["width"]) / 2)
-        assert 12 <= total <= 36  # of 24, after a hasty training
+        assert 8 <= total - 8 <= 24  # of the 16 without labels, after a hasty training
         assert Detector.load(files["model.safetensors"]).classes == ("disc",)
         expect(tab.page.locator("#doubtful button")).to_have_count(4)
         drawn = tab.page.locator("#doubtful button").first.locator("rect").count()
@@ -241,3 +254,6 @@ def test_from_pictures_to_a_spreadsheet(context, tmp_path, monkeypatch):
         expect(tab.page.locator("#results")).to_be_hidden()
         expect(tab.suggestions).to_have_count(drawn)
     assert len(read_dataset(tmp_path).samples) == 2
+    with serving(tmp_path, FakeLearner()) as guard, tab_on(context, guard.address) as tab:
+        tab.page.click("#show-results")
+        tab.says("#totals", f"{total}disc")

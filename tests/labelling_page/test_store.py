@@ -1,6 +1,7 @@
 """What the page shows, what it saves, and what training then reads."""
 
 import json
+import threading
 from pathlib import Path
 
 import pytest
@@ -217,6 +218,38 @@ def test_a_table_that_the_user_added_to_stops_training_at_once(folder):
     training = Training(opened(folder), "sift")
     training.start(True, None)
     assert "counts.csv is not a table of counts" in eventually(lambda: training.report.problem)
+
+
+@pytest.mark.parametrize("name", ["voc", "yolo", "labelme"])
+def test_a_picture_is_edited_while_the_other_labels_are_read(folder, survey_ends, name):
+    for file, content in FORMATS[name].items():
+        write(folder / file, content)
+    store = Store(Pictures(folder), patience=0)
+    store.change(0, {"add": [box("ant")]})
+    assert (store.classes(), store.reading.done()) == ({"cat": 1, "ant": 1}, False)
+    assert contents(read_dataset(folder)) == {"a.jpg": [CAT, ("ant", *PLACES[0])], "b.jpg": [CAT]}
+    seen = store.revision
+    survey_ends.set()
+    store.reading.result()
+    assert (store.classes(), list(store.tallies(seen))) == ({"ant": 1, "cat": 2}, [1])
+    assert shown(store) == trained_on(folder)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        FORMATS["coco"],
+        FORMATS["coco"] | {"a.txt": "0 .5 .5 .1 .1"},
+        FORMATS["coco"] | {"old/a.json": {"shapes": []}, "old/a.jpg": "another picture"},
+    ],
+)
+def test_an_edit_waits_for_labels_that_may_be_in_any_file(folder, survey_ends, files):
+    for file, content in files.items():
+        write(folder / file, content)
+    store = Store(Pictures(folder), patience=0)
+    threading.Timer(0.05, survey_ends.set).start()
+    store.change(0, {"add": [box("ant")]})
+    assert [each.label for each in store.labels(0).boxes] == ["cat", "ant"]
 
 
 def test_two_programs_on_one_folder_keep_each_others_edits(folder):

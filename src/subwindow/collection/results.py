@@ -4,7 +4,7 @@ import json
 import math
 import os
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -80,6 +80,33 @@ class ImageResult:
     problem: str | None = field(default=None, repr=False)
     picture: bytes | None = field(default=None, repr=False)
 
+    def as_record(self) -> list[Any]:
+        """What was found in the file and what it states, as values for JSON."""
+        return [
+            None if self.found is None else _columns(self.found),
+            [(time, _columns(found)) for time, found in self.frames],
+            self.size,
+            self.taken and self.taken.isoformat(),
+            self.pixel_size,
+        ]
+
+    @classmethod
+    def from_record(cls, record: list[Any], renamed: Mapping[str, str] | None = None) -> Self:
+        """The inverse of `as_record`, optionally with other names for the classes."""
+
+        def detections(xyxy: list[Any], confidence: list[float], label: list[str]) -> Detections:
+            names = [renamed[name] for name in label] if renamed else label
+            return Detections(as_boxes(xyxy), np.array(confidence), np.array(names, str))
+
+        found, frames, size, taken, pixel_size = record
+        return cls(
+            found=found and detections(*found),
+            size=tuple(size),
+            taken=taken and datetime.fromisoformat(taken),
+            pixel_size=pixel_size and PixelSize(*pixel_size),
+            frames=tuple(Frame(time, detections(*columns)) for time, columns in frames),
+        )
+
 
 @dataclass(frozen=True)
 class ResultJournal:
@@ -95,28 +122,16 @@ class ResultJournal:
         """The result for this version of the file, if there is one."""
         if (record := self.journal.get(_key(path), stamp)) is None:
             return None
-        found, frames, size, taken, pixel_size, picture_crc = json.loads(record)
-        if found and self.picture_path and not _holds(self.picture_path(Path(path)), picture_crc):
-            return None
-        return ImageResult(
-            found=found and _from_columns(*found),
-            size=tuple(size),
-            taken=taken and datetime.fromisoformat(taken),
-            pixel_size=pixel_size and PixelSize(*pixel_size),
-            frames=tuple(Frame(time, _from_columns(*columns)) for time, columns in frames),
-        )
+        *fields, picture_crc = json.loads(record)
+        result = ImageResult.from_record(fields)
+        if result.found is None or self.picture_path is None:
+            return result
+        return result if _holds(self.picture_path(Path(path)), picture_crc) else None
 
     def put(self, path: Path | ClipPart, stamp: Stamp, result: ImageResult) -> None:
         """Record a result. A file that has none is tried, and named, again."""
         if result.status == "ok":
-            record = [
-                None if result.found is None else _columns(result.found),
-                [(time, _columns(found)) for time, found in result.frames],
-                result.size,
-                result.taken and result.taken.isoformat(),
-                result.pixel_size,
-                result.picture and zlib.crc32(result.picture),
-            ]
+            record = [*result.as_record(), result.picture and zlib.crc32(result.picture)]
             self.journal.put(_key(path), stamp, json.dumps(record).encode())
 
 
@@ -126,10 +141,6 @@ def _key(job: Path | ClipPart) -> Path:
 
 def _columns(found: Detections) -> list[Any]:
     return [column.tolist() for column in (found.xyxy, found.confidence, found.label)]
-
-
-def _from_columns(xyxy: list[Any], confidence: list[float], label: list[str]) -> Detections:
-    return Detections(as_boxes(xyxy), np.array(confidence), np.array(label, str))
 
 
 def _holds(path: Path, crc: int | None) -> bool:

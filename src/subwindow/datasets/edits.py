@@ -20,6 +20,11 @@ LABELS_FOLDER, RESULTS_FOLDER = "subwindow-labels", "subwindow-results"
 OWN_FOLDERS = frozenset({LABELS_FOLDER, RESULTS_FOLDER})
 
 
+def is_edit(path: Path) -> bool:
+    """Whether a file is named and placed as those that the page saves."""
+    return path.parts[-2:-1] == (LABELS_FOLDER,) and path.suffix == ".json"
+
+
 def read_edit(image: Path) -> Annotation | None:
     """An image's edit, if it has one."""
     for path in reversed(_places(image)):

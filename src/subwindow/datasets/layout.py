@@ -8,7 +8,7 @@ from pathlib import Path
 from subwindow._util.files import PathLike, walk
 from subwindow._util.listing import is_junk
 from subwindow.datasets import splits, table
-from subwindow.datasets.edits import LABELS_FOLDER, OWN_FOLDERS
+from subwindow.datasets.edits import OWN_FOLDERS, is_edit
 from subwindow.datasets.formats import AnnotationReader
 from subwindow.datasets.lookup import ROLES
 from subwindow.datasets.yolo_config import YAML_SUFFIXES, Config, find_configs
@@ -53,14 +53,8 @@ class Layout:
         self.is_whole = root.is_dir() or is_yaml
         folder = root if root.is_dir() else root.parent
         walked = list(walk(folder)) if self.is_whole else []
-        nearby = _foreign(walked, folder) if self.is_whole else [root]
-        self.saved = [
-            path
-            for path in walked
-            if path.parts[-2:-1] == (LABELS_FOLDER,)
-            and path.suffix == ".json"
-            and path.parent != folder
-        ]
+        nearby = foreign(walked, folder) if self.is_whole else [root]
+        self.saved = [path for path in walked if is_edit(path) and path.parent != folder]
         configs = find_configs(nearby if root.is_dir() else [root])
         self.configs = configs or _configs_above(folder)
         self.reader = AnnotationReader(self.configs)
@@ -68,7 +62,7 @@ class Layout:
         by_image_sets = splits.from_image_sets(nearby)
         by_yaml = {} if by_image_sets else splits.from_yaml(configs, nearby)
         for split in by_yaml.values():
-            split.files = _foreign(split.files, folder)
+            split.files = foreign(split.files, folder)
         if by_yaml and not any(split.files for split in by_yaml.values()):
             _report_misleading(by_yaml, is_fatal=is_yaml and images is None)
             by_yaml = {}
@@ -97,7 +91,7 @@ class Layout:
         return found
 
 
-def _foreign(files: Iterable[Path], folder: Path) -> list[Path]:
+def foreign(files: Iterable[Path], folder: Path) -> list[Path]:
     """Without the labelling page's folders, unless one was named, and tables of found objects."""
     kept = (p for p in files if OWN_FOLDERS.isdisjoint(p.parts[-2:-1]) or p.parent == folder)
     return [path for path in kept if not table.holds_detections(path)]

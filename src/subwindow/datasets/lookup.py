@@ -162,6 +162,11 @@ class ImagePool:
         ]
 
 
+def is_named_after(sidecar: Path, image: Path) -> bool:
+    """Whether their paths differ only in the suffix, and in folders such as `labels`."""
+    return _file_key(sidecar) == _file_key(image)
+
+
 def naming_as(names: Iterable[Path]) -> Callable[[Path], Path]:
     """A function from any path of a file, such as a link or an absolute one, to that in `names`."""
     known = dict.fromkeys(names)

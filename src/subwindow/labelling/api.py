@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +18,8 @@ from subwindow.boxes import Detections, area
 from subwindow.datasets.annotations import blaming
 from subwindow.datasets.edits import RESULTS_FOLDER
 from subwindow.images.pixel_size import PixelSize
-from subwindow.labelling.pictures import VIEW_SIDE, Pictures
-from subwindow.labelling.training import FILES
+from subwindow.labelling.pictures import VIEW_SIDE
+from subwindow.labelling.results import FILES
 from subwindow.labelling.workspace import Workspace
 from subwindow.report.text import printable
 
@@ -33,13 +32,9 @@ Json = dict[str, Any]
 class Api:
     """A method for each request. Its arguments are the fields of the path and the body."""
 
-    def __init__(self, pictures: Pictures, workspace: Future[Workspace]) -> None:
-        self._pictures, self._workspace = pictures, workspace
-
-    @property
-    def _work(self) -> Workspace:
-        """Waits until the labels are read. Pictures are served meanwhile."""
-        return self._workspace.result()
+    def __init__(self, workspace: Workspace) -> None:
+        self._work, self._pictures = workspace, workspace.store.pictures
+        self._results = workspace.training.results
 
     def application(self) -> Starlette:
         """The page, and the routes that it calls."""
@@ -67,7 +62,8 @@ class Api:
 
     def folder(self) -> Json:
         names = [printable(self._pictures.name(n)) for n in range(len(self._pictures))]
-        return {"name": printable(real_path(self._pictures.folder).name), "pictures": names}
+        name = printable(real_path(self._pictures.folder).name)
+        return {"name": name, "pictures": names, "isNew": not self._work.store.has_edits()}
 
     def status(self, since: int) -> Json:
         """All that changes by itself or in another tab. Tallies are those after a revision."""
@@ -77,6 +73,7 @@ class Api:
             self._work.training.report,
         )
         return {
+            "isReading": not store.reading.done(),
             "revision": store.revision,
             "tallies": [
                 [number, each.counts.total(), each.complete, each.imported]
@@ -90,6 +87,7 @@ class Api:
             "training": {
                 "state": report.state,
                 "problem": report.problem,
+                "hasResults": self._results.exist(),
                 "stages": [[name, *progress] for name, progress in report.stages.items()],
             },
         }
@@ -107,6 +105,7 @@ class Api:
             new = self._work.store.add_class(new)
         else:
             self._work.assistant.rename(old, new := self._work.store.rename_class(old, new))
+            self._results.rename(old, new)
         return {"name": new}
 
     def visit(self, number: int) -> Json:
@@ -144,22 +143,29 @@ class Api:
         return {}
 
     def results(self) -> Json:
-        report = self._work.training.report
+        summary = self._results.summary()
         return {
-            "totals": list(report.totals.items()),
-            "statuses": list(report.statuses.items()),
-            "messages": list(map(printable, report.messages)),
+            "totals": list(summary.totals.items()),
+            "statuses": list(summary.statuses.items()),
+            "labelled": summary.labelled,
+            "messages": list(map(printable, summary.messages)),
+            "problems": list(map(printable, summary.problems)),
             "folder": printable(str(self._pictures.folder / RESULTS_FOLDER)),
-            "doubtful": [
-                {"picture": n, "size": self._pictures.size(n), "boxes": self._boxes(n, found)}
-                for _, n, found in sorted(report.doubtful, reverse=True)
-            ],
+            "doubtful": [card for each in summary.doubtful for card in self._card(*each)],
         }
 
     def download(self, name: str) -> Response:
-        if name not in FILES or not self._work.training.file(name).is_file():
+        if name not in FILES or not self._results.file(name).is_file():
             return PlainTextResponse("there is no such result", 404)
-        return FileResponse(self._work.training.file(name), filename=name, headers=_NOT_KEPT)
+        return FileResponse(self._results.file(name), filename=name, headers=_NOT_KEPT)
+
+    def _card(self, number: int, found: Detections) -> list[Json]:
+        """A picture to review, unless it has been damaged since."""
+        try:
+            size = self._pictures.size(number)
+        except ValueError:
+            return []
+        return [{"picture": number, "size": size, "boxes": self._boxes(number, found)}]
 
     def _boxes(self, number: int, found: Detections) -> list[Json]:
         """Boxes as they would be saved, if accepted."""

@@ -50,7 +50,8 @@ class Pictures:
             raise ValueError(f"{folder} is not a folder; name the folder of the pictures")
         self.folder, self.channels = folder, channels
         self._root = real_path(folder)
-        images = [path for path in each_once(photographs(walk(folder))) if not is_drawn(path)]
+        self.files = list(walk(folder))
+        images = [path for path in each_once(photographs(self.files)) if not is_drawn(path)]
         if not images:
             raise ValueError(f"there are no images in {folder}")
         self.paths = self._without_links_out(images)

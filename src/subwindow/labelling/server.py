@@ -3,7 +3,6 @@
 import mimetypes
 import os
 import socket
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from subwindow.images.channels import Selection
 from subwindow.labelling.api import Api
 from subwindow.labelling.guard import HOST, Guard
 from subwindow.labelling.pictures import Pictures
+from subwindow.labelling.store import Store
 from subwindow.labelling.workspace import Workspace
 
 PATIENCE = 0.1  # seconds for which the page waits for the labels, so that most faults come first
@@ -37,12 +37,10 @@ class Server:
         self.pictures = pictures = Pictures(folder, str(Selection.parse(channels)) or None)
         if not os.access(folder, os.W_OK):
             raise ValueError(f"{folder} is read-only, so labels could not be saved; label a copy")
-        self._workspace = ThreadPoolExecutor(1).submit(Workspace, pictures, features)
-        with suppress(TimeoutError):
-            self._workspace.result(PATIENCE)
+        self._workspace = Workspace(Store(pictures, PATIENCE), features)
         mimetypes.add_type("text/javascript", ".js")  # Windows's registry may say otherwise.
         self._socket = _listen(port)
-        application = Api(pictures, self._workspace).application()
+        application = Api(self._workspace).application()
         self.guard = Guard(application, self._socket.getsockname()[1])
         self._uvicorn = uvicorn.Server(
             uvicorn.Config(
@@ -59,16 +57,17 @@ class Server:
 
     def run(self) -> None:
         """Answer until Ctrl-C or `close`, or until the labels turn out to be unreadable."""
-        self._workspace.add_done_callback(lambda done: self._stop() if done.exception() else None)
+        reading = self._workspace.store.reading
+        reading.add_done_callback(lambda done: self._stop() if done.exception() else None)
         with self._socket, suppress(KeyboardInterrupt):
             self._uvicorn.run([self._socket])
-        if self._workspace.done():
-            self._workspace.result()
+        if reading.done():
+            reading.result()
 
     def close(self) -> None:
         """From another thread, have `run` return, and wait for the background work to end."""
         self._stop()
-        self._workspace.result().close()
+        self._workspace.close()
 
     def _stop(self) -> None:
         self._uvicorn.should_exit = True

@@ -1,54 +1,44 @@
 """The button: train the full model on the folder's labels, and run it over the folder."""
 
-import heapq
 import logging
 import threading
-from collections import Counter
 from concurrent.futures import CancelledError
+from contextlib import closing
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from subwindow._util.progress import watcher
-from subwindow.boxes import Detections
+from subwindow._util.journal import journal_for
+from subwindow._util.progress import track, watcher
+from subwindow.collection.batch import detect_images
 from subwindow.datasets import read_dataset
-from subwindow.datasets.edits import RESULTS_FOLDER
 from subwindow.datasets.lookup import naming_as
+from subwindow.images import find_images
 from subwindow.images.pixel_size import PixelSize
-from subwindow.labelling.score import doubt
+from subwindow.labelling.results import COUNTS, MODEL, Results, Run
 from subwindow.labelling.store import Store
 
 if TYPE_CHECKING:
-    from subwindow.collection.results import ImageResult
     from subwindow.detector import Detector
-
-MODEL, COUNTS, OBJECTS = FILES = ("model.safetensors", "counts.csv", "objects.csv")
-REVIEWED = 12
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class Report:
-    """How far a run has come, and what it found.
+    """How far a run has come.
 
     Attributes
     ----------
     stages : dict
         For each so far, how many of its items are done, and their total if that is known.
     messages : list of str
-        What the commands would print, such as the held-out figures.
-    doubtful : list of (doubt, picture, Detections)
-        A heap of the least certain pictures that are not complete.
+        Its log.
     """
 
     state: Literal["idle", "running", "done", "failed"] = "idle"
     stages: dict[str, tuple[int, int | None]] = field(default_factory=dict)
     messages: list[str] = field(default_factory=list)
     problem: str | None = None
-    totals: Counter[str] = field(default_factory=Counter)
-    statuses: Counter[str] = field(default_factory=Counter)
-    doubtful: list[tuple[float, int, Detections]] = field(default_factory=list)
 
 
 class Training(logging.Handler):
@@ -56,7 +46,7 @@ class Training(logging.Handler):
 
     def __init__(self, store: Store, features: str | None) -> None:
         super().__init__()
-        self.report = Report()
+        self.report, self.results = Report(), Results(store)
         self._store, self._features = store, features
         self._thread: threading.Thread | None = None
         self._starting, self._cancelled = threading.Lock(), threading.Event()
@@ -64,10 +54,6 @@ class Training(logging.Handler):
     def is_running(self) -> bool:
         """Whether a run is in progress."""
         return self.report.state == "running"
-
-    def file(self, name: str) -> Path:
-        """Where one of `FILES` is written."""
-        return self._store.pictures.inside(self._store.pictures.folder / RESULTS_FOLDER / name)
 
     def start(self, trust_imported: bool, pixel_size: PixelSize | None) -> None:
         """Begin a run. Without `trust_imported`, other tools' labels are taken as partial."""
@@ -94,7 +80,7 @@ class Training(logging.Handler):
         logging.getLogger("subwindow").addHandler(self)
         try:
             self._check_files()
-            self._run_folder(self._train(trust_imported), pixel_size)
+            self._run_folder(self._train(trust_imported), trust_imported, pixel_size)
             self.report.state = "done"
         except CancelledError:
             self.report = Report()
@@ -111,13 +97,10 @@ class Training(logging.Handler):
 
     def _check_files(self) -> None:
         """Refuse now, and not minutes later, to replace a table that the user has added to."""
-        from subwindow.collection.counting import CountsTable
-        from subwindow.collection.objects import ObjectsTable
         from subwindow.detector.modelfile import MODEL as MODEL_FILE
 
-        MODEL_FILE.check_destination(self.file(MODEL))
-        CountsTable(self.file(COUNTS), ()).check([])
-        ObjectsTable(self.file(OBJECTS)).check([])
+        MODEL_FILE.check_destination(self.results.file(MODEL))
+        self.results.check()
 
     def _train(self, trust_imported: bool) -> "Detector":
         from subwindow.detector import Detector
@@ -135,30 +118,23 @@ class Training(logging.Handler):
         detector = Detector.train(
             dataset, features=self._features, channels=pictures.channels, partial=False
         )
-        detector.save(self.file(MODEL))
+        detector.save(self.results.file(MODEL))
         return detector
 
-    def _run_folder(self, detector: "Detector", pixel_size: PixelSize | None) -> None:
-        from subwindow.collection.counting import CountsTable
-        from subwindow.collection.objects import ObjectsTable
-        from subwindow.collection.run import write_outputs
-
-        report, pictures = self.report, self._store.pictures
-        numbers = {path: number for number, path in enumerate(pictures.paths)}
-        report.totals.update(dict.fromkeys(detector.classes, 0))
-
-        def note(result: "ImageResult") -> None:
-            report.statuses[result.status] += 1
-            if (found := result.found) is None:
-                return
-            report.totals.update(found.label.tolist())
-            if result.path in numbers and not self._store.is_complete(numbers[result.path]):
-                heapq.heappush(report.doubtful, (doubt(found), numbers[result.path], found))
-                if len(report.doubtful) > REVIEWED:
-                    heapq.heappop(report.doubtful)
-
-        tables = [
-            CountsTable(self.file(COUNTS), detector.classes),
-            ObjectsTable(self.file(OBJECTS), pixel_size),
-        ]
-        write_outputs(detector, pictures.folder, tables, fps=1, show=note)
+    def _run_folder(
+        self, detector: "Detector", trust_imported: bool, pixel_size: PixelSize | None
+    ) -> None:
+        folder = self._store.pictures.folder
+        paths = list(find_images(folder, clips=True))
+        with (
+            journal_for(self.results.file(COUNTS)) as journal,
+            closing(detect_images(detector, paths, journal=journal)) as results,
+        ):
+            records = [
+                (path.relative_to(folder).as_posix(), result.status, result.as_record())
+                for result, path in zip(track(results, "Detecting", len(paths)), paths, strict=True)
+            ]
+            classes = {name: name for name in detector.classes}
+            self.results.keep(
+                Run(classes, records, trust_imported, pixel_size, self.report.messages)
+            )

@@ -36,7 +36,8 @@ function drawAll() {
   const complete = all.filter((number) => kindOf(number) === "complete").length;
   numbers = all.filter((number) => filter === "all" || kindOf(number) === filter);
   Object.assign($("#folder-progress"), { max: all.length || 1, value: complete });
-  say("#folder-facts", `${numeral(complete)} of ${counted(all.length, "picture")} complete`);
+  const pictures = counted(all.length, "picture");
+  say("#folder-facts", state.isReading ? `${pictures}; reading labels…` : `${numeral(complete)} of ${pictures} complete`);
   for (const tab of $("#filters").children) tab.setAttribute("aria-pressed", tab.value === filter);
   drawRows();
 }
@@ -55,5 +56,5 @@ $("#filters").addEventListener("click", ({ target }) => {
 });
 list.addEventListener("scroll", drawRows);
 addEventListener("resize", drawRows);
-watch(["names", "tallies"], drawAll);
+watch(["names", "tallies", "isReading"], drawAll);
 watch(["number"], reveal);

@@ -12,24 +12,19 @@ import { toast } from "./notices.js";
 import { state, update } from "./state.js";
 import { follow } from "./status.js";
 
-const PREVIEW_MS = 100;
-
 addEventListener("unhandledrejection", ({ reason }) => toast(reason.message));
 
-const [following, folder] = [follow(), await get("folder")];
+const [folder] = await Promise.all([get("folder"), follow()]);
 document.title = `${folder.name} · subwindow`;
 say("#folder-name", folder.name);
 update({ names: folder.pictures });
 
-// Many thousands of label files take some seconds to read, which the picture need not wait for.
-const preview = setTimeout(() => {
-  const src = `api/pictures/${fromAddress() ?? 0}/view`;
-  $("#photo").replaceChildren(html("img", { src, alt: "", class: "preview" }));
-}, PREVIEW_MS);
-await following;
-clearTimeout(preview);
-
-const isNew = [...state.tallies.values()].every((each) => each.imported);
-if (isNew && fromAddress() === null) showHelp({ isGreeting: true });
+const isGreeted = folder.isNew && fromAddress() === null;
 const unfinished = state.names.findIndex((_, number) => !state.tallies.get(number)?.complete);
-await open(fromAddress() ?? Math.max(unfinished, 0));
+const first = fromAddress() ?? (state.isReading ? 0 : Math.max(unfinished, 0));
+// A picture without a label file of its own can be edited only once all the labels are read.
+if (state.isReading) {
+  $("#photo").replaceChildren(html("img", { src: `api/pictures/${first}/view`, alt: "", class: "preview" }));
+}
+await open(first);
+if (isGreeted) showHelp({ isGreeting: true });

@@ -6,6 +6,7 @@ import { $ } from "./dom.js";
 import { toast } from "./notices.js";
 import { saved, sent } from "./outbox.js";
 import { state, update, watch } from "./state.js";
+import { refresh } from "./status.js";
 
 let wanted = null; // the picture that is open, or on its way
 
@@ -35,6 +36,7 @@ async function load(number) {
       get(`pictures/${number}/labels`),
       post(`pictures/${number}/visit`),
     ]);
+    if (state.isReading) await refresh(); // for the classes of these labels
     return { image, labels, next, problem: null };
   } catch (error) {
     return { image: null, labels: null, problem: error.message };

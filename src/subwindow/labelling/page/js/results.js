@@ -4,6 +4,7 @@ import { get } from "./api.js";
 import { inked } from "./classes.js";
 import { $, counted, html, numeral, rect, say, svg } from "./dom.js";
 import { open } from "./navigation.js";
+import { saved } from "./outbox.js";
 import { state } from "./state.js";
 
 function total([name, count]) {
@@ -27,17 +28,26 @@ function card({ picture, size: [width, height], boxes }) {
   return html("button", { onclick: review }, thumbnail, html("p", {}, name, count));
 }
 
-export async function showResults() {
-  if (state.training.state !== "done") return;
-  const { totals, statuses, messages, folder, doubtful } = await get("results");
+function sources(statuses, labelled) {
   const done = new Map(statuses).get("ok") ?? 0;
+  const own = `your own labels in the ${counted(labelled, "complete picture")}`;
+  const model = `the model’s boxes in ${labelled ? `the other ${numeral(done - labelled)}` : "all"}`;
+  const used = [labelled && own, done > labelled && model].filter(Boolean).join(", and ");
   const failed = statuses.filter(([status]) => status !== "ok");
-  const others = failed.map(([status, count]) => `; ${numeral(count)} ${status}`).join("");
-  say("#results-facts", `Found in ${counted(done, "file")}${others}. The files are also in ${folder}.`);
+  const others = failed.map(([status, count]) => ` ${numeral(count)} more ${count === 1 ? "is" : "are"} ${status}.`);
+  return `Found in ${counted(done, "file")}${used && `, by ${used}`}.${others.join("")}`;
+}
+
+export async function showResults() {
+  if (!state.training.hasResults) return;
+  await saved();
+  const { totals, statuses, labelled, messages, problems, folder, doubtful } = await get("results");
+  say("#results-facts", sources(statuses, labelled));
+  say("#results-problem", problems.join(" "));
+  say("#results-folder", `These are also in ${folder}`);
   say("#messages", messages.join("\n"));
   $("#totals").replaceChildren(...totals.map(total));
-  const left = doubtful.filter(({ picture }) => !state.tallies.get(picture)?.complete);
-  $("#doubtful").replaceChildren(...left.map(card));
-  $("#review").hidden = !left.length;
+  $("#doubtful").replaceChildren(...doubtful.map(card));
+  $("#review").hidden = !doubtful.length;
   $("#results").showModal();
 }

@@ -3,6 +3,7 @@
 export const state = {
   names: [], // of the pictures, by number
   tallies: new Map(), // by number: {count, complete, imported}
+  isReading: false, // the labels that the folder has; until then few pictures are tallied
   classes: [], // [name, number of boxes in all]
   chosenClass: null,
   learner: { state: "starting" },

@@ -36,13 +36,13 @@ function stage([name, done, total], place, stages) {
 }
 
 watch(["training", "tallies", "names"], () => {
-  const { state: now, stages, problem } = state.training;
+  const { state: now, stages, problem, hasResults } = state.training;
   const isRunning = now === "running";
   const tallies = [...state.tallies.values()];
   const imported = tallies.filter((each) => each.imported && each.complete).length;
   const hasBoxes = tallies.some((each) => each.count);
   say("#train", isRunning ? "Training…" : "Train and count");
-  $("#show-results").hidden = now !== "done";
+  $("#show-results").hidden = !hasResults;
   say("#training-plan", !isRunning && (hasBoxes ? plan(tallies) : "Draw some boxes first."));
   say("#training-problem", problem);
   say("#trust span", `Every object has a box in the ${counted(imported, "picture")} labelled elsewhere`);
