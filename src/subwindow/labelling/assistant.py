@@ -57,7 +57,7 @@ class Assistant:
         """What it is doing."""
         if self.problem:
             return "failed"
-        if not self._has_rehearsed:
+        if not (self._has_rehearsed and self._learner):
             return "starting"
         return "learning" if self._is_learning else "ready"
 
@@ -102,6 +102,7 @@ class Assistant:
 
     def _repeat(self, step: Callable[[], bool]) -> None:
         try:
+            self._store.reading.result()
             while not self._closed.is_set():
                 if self._is_paused() or not run_as_job(step):
                     self._closed.wait(NAP)
@@ -122,11 +123,11 @@ class Assistant:
         return self._is_learning
 
     def _look_ahead(self) -> bool:
+        if not self._has_rehearsed:
+            learners.rehearse()
+            self._has_rehearsed = True
         if self._learner is None:
             return False
-        if not self._has_rehearsed:
-            learners.rehearse(self._features)
-            self._has_rehearsed = True
         if self._is_learning and not self.rounds:  # The user is waiting for the first suggestions.
             return False
         return self.scout.step(self._learner, self.current, STALE_AFTER * self._is_learning)
