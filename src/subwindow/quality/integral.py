@@ -10,7 +10,7 @@ from subwindow._util.jit import jitable, read_only
 from subwindow.quality.maps import reject_non_finite
 from subwindow.quality.outliers import Outliers, mask_bound, spike_bound, split_off_outliers
 from subwindow.quality.tables import Table, add_carefully, box_sum, integral, is_precise
-from subwindow.search.boxset import Box, BoxSet, Range, lengths
+from subwindow.search.boxset import Box, BoxSet, Range, lengths, middle
 from subwindow.search.rounding import ROUNDING, Rounding
 
 Slopes = tuple[float, float, float, float]
@@ -56,31 +56,46 @@ class Integrals(NamedTuple):
 
 @jitable
 def tight_bound(self: Integrals, boxes: BoxSet, slopes: Slopes) -> float:
-    """Move each side of the largest box inwards on its own, as far as pays.
+    """Move each side of the middle box on its own, as far as pays.
 
-    That drops the corners twice. They are added back at their positive mass, the only slack.
+    That misses only a rectangle at each corner, which adds at most its mass: the only slack.
     Each coordinate also earns its slope for every step above the low end of its range.
     """
-    x0, y0, x1, y1 = boxes.largest
+    x0, y0, x1, y1 = middle(boxes)
     value = (
         _best_difference(self.signed.T, boxes.x0, y0, y1, slopes[0])
         + _best_difference(self.signed, boxes.y0, x0, x1, slopes[1])
         + _best_difference(self.signed.T, boxes.x1, y1, y0, slopes[2])
         + _best_difference(self.signed, boxes.y1, x1, x0, slopes[3])
-        - box_sum(self.signed, boxes.largest)
+        - box_sum(self.signed, (x0, y0, x1, y1))
     )
-    for xs in (boxes.x0, boxes.x1):
-        for ys in (boxes.y0, boxes.y1):
-            value += box_sum(self.positive, (xs[0], ys[0], xs[1], ys[1]))
+    for xs, x, x_sign in (boxes.x0, x0, -1.0), (boxes.x1, x1, 1.0):
+        for ys, y, y_sign in (boxes.y0, y0, -1.0), (boxes.y1, y1, 1.0):
+            value += _corner_bound(self, xs, ys, x, y, x_sign * y_sign)
     return value + _offset(self, boxes)
 
 
 @jitable
+def _corner_bound(self: Integrals, xs: Range, ys: Range, x: int, y: int, sign: float) -> float:
+    """The rectangle lies in a quarter of the ranges, and gains its positive or negative cells.
+
+    Which of the two is told by the sign of the quarter's positive mass, taken from the middle out.
+    """
+    best = 0.0
+    if xs[0] < xs[1] and ys[0] < ys[1]:
+        for quarter in range(4):
+            box = x, y, xs[quarter & 1], ys[quarter >> 1]
+            positive = sign * box_sum(self.positive, box)
+            best = max(best, max(positive, sign * box_sum(self.signed, box) - positive))
+    return best
+
+
+@jitable
 def _best_difference(table: Table, rows: Range, plus: int, minus: int, slope: float) -> float:
-    best = -math.inf
+    best, gains, losses = -math.inf, table[:, np.uintp(plus)], table[:, np.uintp(minus)]
     for step in range(rows[1] - rows[0] + 1):
-        row = rows[0] + step
-        best = max(best, table[row, plus] - table[row, minus] + slope * step)
+        row = np.uintp(rows[0] + step)
+        best = max(best, gains[row] - losses[row] + slope * step)
     return best
 
 

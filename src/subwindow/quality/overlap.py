@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from subwindow._util.jit import jitable
 from subwindow.quality.integral import Integrals, tight_bound
 from subwindow.quality.tables import Table, box_sum
-from subwindow.search.boxset import Box, BoxSet, Range
+from subwindow.search.boxset import Box, BoxSet, Range, middle
 from subwindow.search.dispatch import bound, score
 from subwindow.search.rounding import Rounding
 
@@ -85,8 +85,7 @@ def _area(box: Box) -> int:
 def _gains(table: Table, boxes: BoxSet) -> Plane:
     """About how the sum rises across each range."""
     x0, y0, x1, y1 = boxes
-    left, top = (x0[0] + x0[1]) // 2, (y0[0] + y0[1]) // 2
-    right, bottom = (x1[0] + x1[1]) // 2, (y1[0] + y1[1]) // 2
+    left, top, right, bottom = middle(boxes)
     return Plane(
         0.0,
         -box_sum(table, (x0[0], top, x0[1], bottom)),

@@ -30,7 +30,8 @@ def _accumulate(cells: NDArray[Any], above: float, up_to: float, table: Table) -
 
 @jitable
 def box_sum(table: Table, box: Box) -> float:
-    x0, y0, x1, y1 = box
+    # Unsigned, or Numba would check each for wrapping around.
+    x0, y0, x1, y1 = np.uintp(box[0]), np.uintp(box[1]), np.uintp(box[2]), np.uintp(box[3])
     value: float = (table[y1, x1] - table[y0, x1]) - (table[y1, x0] - table[y0, x0])
     return value
 

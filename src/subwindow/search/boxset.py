@@ -50,6 +50,13 @@ def singleton(box: Box) -> BoxSet:
 
 
 @jitable
+def middle(boxes: BoxSet) -> Box:
+    """The middle of each range, which need not make a box."""
+    x0, y0, x1, y1 = boxes
+    return (x0[0] + x0[1]) >> 1, (y0[0] + y0[1]) >> 1, (x1[0] + x1[1]) >> 1, (y1[0] + y1[1]) >> 1
+
+
+@jitable
 def spread(boxes: BoxSet) -> int:
     """The length of the widest range: 0 for a single box, negative if a range is empty."""
     x0, y0, x1, y1 = boxes
