@@ -1,5 +1,6 @@
 """How kernels are compiled: lazily, without the GIL, and once per installation."""
 
+import gc
 import hashlib
 import logging
 from collections.abc import Callable
@@ -151,19 +152,26 @@ def _source_digest(folder: Path) -> str:
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:10]
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says, once, why the program pauses."""
+class _WhileCompiling(event.Listener):  # type: ignore[misc]
+    """Says, once, why the program pauses; and collects no garbage, which would prolong that."""
 
     announced = False
+    paused_by: object = None  # the outermost of the compilations, which nest
 
     def on_start(self, compilation: Any) -> None:
-        module = str(compilation.data["dispatcher"].py_func.__module__)
-        if module.startswith("subwindow.") and not self.announced:
+        if not str(compilation.data["dispatcher"].py_func.__module__).startswith("subwindow."):
+            return
+        if not self.announced:
             self.announced = True
             logging.getLogger(__name__).info("Compiling for this machine; later runs skip this.")
+        if gc.isenabled():
+            self.paused_by = compilation.data
+            gc.disable()
 
     def on_end(self, compilation: Any) -> None:
-        pass
+        if compilation.data is self.paused_by:
+            self.paused_by = None
+            gc.enable()
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _WhileCompiling())
