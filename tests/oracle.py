@@ -76,23 +76,32 @@ def overlaps(boxes, box):
 
 
 def assert_best_boxes(quality, size, truth, constraints, k=3, max_overlap=0.0, **options):
-    """`best_boxes` returns what brute force does, given the true score of `every_box`."""
-    boxes = every_box(size)
-    allowed = meets(boxes, **constraints)
+    """`best_boxes` returns what brute force does, given the true score of `every_box`.
+
+    Arrays have a row for each span of columns, and a column for each span of rows.
+    """
+    xs, ys = (np.column_stack(np.triu_indices(side + 1, 1)) for side in size)
+    widths, heights = np.diff(xs)[:, 0], np.diff(ys)[:, 0]
+    one_of_each_size = np.pad(np.indices(size).reshape(2, -1).T + 1, [(0, 0), (2, 0)])
+    allowed = meets(one_of_each_size, **constraints).reshape(size)[widths - 1][:, heights - 1]
     options |= {"min_score": -np.inf, "max_overlap": max_overlap, **constraints}
     if not allowed.any():
         with pytest.raises(ValueError, match=r"no box|than the"):
             sw.best_boxes(quality, k, **options)
         return []
+    truth = np.reshape(truth, allowed.shape)
     allowed &= truth > -np.inf
     matches = sw.best_boxes(quality, k, **options)
     for match in matches:
-        (index,) = np.flatnonzero((boxes == match.box).all(axis=1))
+        x0, y0, x1, y1 = match.box
+        index = xs.tolist().index([x0, x1]), ys.tolist().index([y0, y1])
         assert allowed[index]
         assert match.gap == 0
         assert match.score == pytest.approx(truth[index], rel=1e-9, abs=1e-11)
         assert match.score == pytest.approx(truth[allowed].max(), rel=1e-9, abs=1e-11)
-        allowed &= overlaps(boxes, match.box) <= max_overlap
+        common = np.outer(np.diff(xs.clip(x0, x1)), np.diff(ys.clip(y0, y1)))
+        smaller = np.outer(widths, heights).clip(max=(x1 - x0) * (y1 - y0))
+        allowed &= common / smaller <= max_overlap
     assert len(matches) == k or not allowed.any()
     return matches
 

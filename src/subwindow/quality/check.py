@@ -30,7 +30,7 @@ def check_bound(quality: Any, sets: int = 1000, *, seed: int = 0) -> None:
         (x0, x1), (y0, y1) = (_random_ranges(rng, side, longest) for side in quality.size)
         boxes = restrict(space, BoxSet(x0, y0, x1, y1))
         bound = bounded.bound(boxes, -math.inf)
-        for box in _samples(rng, boxes):
+        for box in dict.fromkeys(_samples(rng, boxes)):
             score = quality.score(box)
             if math.isnan(score) or math.isnan(bound) or exceeds(score, bound, rounding):
                 raise ValueError(
