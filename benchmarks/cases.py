@@ -69,6 +69,21 @@ def planted_object() -> np.ndarray:
     return scores
 
 
+def overlap_cases() -> Iterator[tuple[str, np.ndarray, int]]:
+    """Maps on which many overlapping boxes nearly tie, and how many boxes to find."""
+    y, x = np.mgrid[:480, :640]
+    blobs = np.random.default_rng(0).uniform([50, 50, 15], [590, 430, 50], (8, 3))
+    masked = sum(np.exp(-((x - a) ** 2 + (y - b) ** 2) / (2 * r * r)) for a, b, r in blobs) - 0.2
+    masked[200:230, 100:500] = -np.inf
+    yield "blobs and a mask", masked, 10
+    for count in (10, 30):
+        yield "25 equal peaks", np.sin(x / 30) * np.cos(y / 24) - 0.2, count
+    flat = np.full(x.shape, -1.0)
+    flat[100:250, 200:400] = flat[300:400, 50:150] = 1
+    for count in (2, 3):
+        yield "two flat objects", flat, count
+
+
 def waves() -> np.ndarray:
     """Smooth, with many equal peaks."""
     y, x = np.ogrid[:2160, :3840]

@@ -20,7 +20,16 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from cases import SIZES, made_maps, planted_object, real_maps, thin_maps, tied_maps, waves
+from cases import (
+    SIZES,
+    made_maps,
+    overlap_cases,
+    planted_object,
+    real_maps,
+    thin_maps,
+    tied_maps,
+    waves,
+)
 from peers import Peers
 from timing import fastest, geometric_mean, header, milliseconds, row, use_one_core
 
@@ -150,22 +159,31 @@ def time_ties(real: Maps) -> None:
 
 
 def time_thin(real: Maps) -> None:
-    header("thin map", "ours, ms", "scalar Kadane", "ratio", "memory, in maps")
-    for scores in thin_maps():
-        scalar, ours = checked_time("scalar", scores), fastest(partial(sw.best_box, scores))
-        tracemalloc.start()
-        sw.best_box(scores)
-        memory = tracemalloc.get_traced_memory()[1] / scores.nbytes
-        tracemalloc.stop()
-        name = size_of(scores)
-        ratio = verdict(name, scalar / ours, scalar >= ours)
-        row(name, shown(ours), shown(scalar), ratio, verdict(f"{name} memory", memory, memory <= 3))
+    """The peer always has float64 and no limit."""
+    header("thin map", "case", "ours, ms", "scalar Kadane", "ratio", "memory, in maps")
+    for noise in thin_maps():
+        scalar, order = checked_time("scalar", noise), 1 if len(noise) < noise.shape[1] else -1
+        for case, scores, limits in [
+            ("plain", noise, {}),
+            ("int8", (noise * 20).astype(np.int8), {}),
+            ("at most 100 long", noise, {"max_size": (100, 99)[::order]}),
+            ("at least 100 long", noise, {"min_size": (100, 1)[::order]}),
+        ]:
+            ours = fastest(search := partial(sw.best_box, scores, **limits))
+            tracemalloc.start()
+            search()
+            memory = tracemalloc.get_traced_memory()[1] / scores.nbytes
+            tracemalloc.stop()
+            name = size_of(scores)
+            ratio = verdict(f"{name}, {case}", scalar / ours, scalar >= ours)
+            maps = verdict(f"{name}, {case}, memory", memory, memory <= 3)
+            row(name, case, shown(ours), shown(scalar), ratio, maps)
 
 
 def time_overlap(real: Maps) -> None:
     header("map", "boxes", "max_overlap=0.3, ms", "disjoint", "times as long")
     maps = middling(real, (*SAMPLE, "raccoon-1 ×20"))
-    cases = [("an object, 1920×1080", planted_object(), 2)]
+    cases = [("an object, 1920×1080", planted_object(), 2), *overlap_cases()]
     for name, scores, k in cases + [(*each, k) for each in maps.items() for k in (2, 10, 30)]:
         sw.best_boxes(scores[:9, :9], 2, min_score=-np.inf, max_overlap=0.3)
         ours = fastest(partial(sw.best_boxes, scores, k, max_overlap=0.3), 0.02)

@@ -78,7 +78,7 @@ def test_maps_with_objects_agree_with_kadane_however_the_search_is_sliced(seed):
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1e-40, 1, 1e40, 1e300])
-@pytest.mark.parametrize("options", [{}, {"size": (9, 7)}])
+@pytest.mark.parametrize("options", [{}, {"size": (9, 7)}, {"area": (1, 300)}])
 def test_the_scale_of_the_scores_does_not_matter(scale, options):
     assert sw.best_box(NOISE * scale, **options).box == sw.best_box(NOISE, **options).box
 
@@ -195,11 +195,11 @@ def test_a_budget_leaves_a_real_box_and_a_true_gap(bound, budget, constraints):
 
 @pytest.mark.parametrize("budget", [1, 40, 200, 2000])
 def test_a_budget_covers_both_engines_of_an_overlapping_search(budget):
-    options = {"area": (1, 400), "max_overlap": 0.3}
+    options = {"area": (1, 4000), "max_overlap": 0.3}
     first, second = sw.best_boxes(NOISE, 2, max_evaluations=budget, **options)
     assert 0 < second.gap < np.inf
     assert budget <= second.evaluations <= budget + 150
-    space = BoxSpace((320, 240), limits_for((320, 240), area=(1, 400)), max_overlap=0.3)
+    space = BoxSpace((320, 240), limits_for((320, 240), area=(1, 4000)), max_overlap=0.3)
     rival = loop.BranchAndBound(sw.Sum(NOISE).bounded(), space.without(first.box))
     assert Budget(evaluations=20_000).spend(rival).score <= second.score + second.gap
 

@@ -9,6 +9,8 @@ from scipy.ndimage import zoom
 import subwindow as sw
 from subwindow.search import touching
 from subwindow.search.limits import allowed_sizes, limits_for
+from subwindow.search.sweep.engine import Sweep
+from subwindow.search.sweep.thin import folding_for
 from tests.oracle import assert_best_boxes, every_sum
 
 
@@ -50,6 +52,23 @@ def test_thin_maps_agree_with_brute_force(seed):
     assert_best(scores, 3 if seed else 1, **sizes)
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_thin_maps_with_limits_on_the_long_side_agree_with_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    rows, columns, least = rng.integers(1, 4), rng.integers(256, 700), rng.integers(1, 40)
+    scores = rng.normal(rng.choice([0.3, 0, -0.1, -2]), 1, (rows, columns))
+    scores[rng.random(scores.shape) < seed % 2 * 0.004] = -np.inf
+    limits = [
+        {"min_size": (least, 1)},
+        {"max_size": (least, rows)},
+        {"min_size": (least, 1), "max_size": (least + seed, 2)},
+        {"area": (least, 60), "aspect": (2, 40)},
+        {"area": (least, np.inf)},
+    ][seed % 5]
+    assert folding_for(rows, columns, limits_for((columns, rows), **limits))
+    assert_best(scores if seed % 2 else (scores * 9).astype(np.int8), 3, **limits)
+
+
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 def test_a_thin_map_names_a_cell_that_cannot_be_summed(value):
     scores = np.full((2, 300), -np.inf)
@@ -58,12 +77,20 @@ def test_a_thin_map_names_a_cell_that_cannot_be_summed(value):
         sw.best_box(scores)
 
 
-@pytest.mark.parametrize("shape", [(1, 50_000), (50_000, 1), (31, 2000)])
-def test_a_thin_map_takes_little_memory(shape):
-    scores = np.random.default_rng(0).normal(-0.1, 1, shape)
-    sw.best_boxes(scores, 2)
+@pytest.mark.parametrize(
+    ("shape", "dtype", "limits"),
+    [
+        ((1, 50_000), float, {}),
+        ((50_000, 1), float, {"max_size": (1, 100)}),
+        ((31, 2000), float, {}),
+        ((2, 50_000), np.int8, {}),
+    ],
+)
+def test_a_thin_map_takes_little_memory(shape, dtype, limits):
+    scores = np.random.default_rng(0).normal(-1, 10, shape).astype(dtype)
+    sw.best_boxes(scores, 2, **limits)
     tracemalloc.start()
-    sw.best_boxes(scores, 2)
+    sw.best_boxes(scores, 2, **limits)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak <= 2 * scores.nbytes
@@ -112,6 +139,32 @@ def test_a_limit_on_the_area_agrees_with_brute_force(seed):
     assert_best(scores, 2, area=(seed % 2 * 30, rng.integers(60, 900)), **aspect)
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_priced_bounds_hold_under_all_limits_however_the_search_is_sliced(seed):
+    rng = np.random.default_rng(seed)
+    smooth = zoom(rng.normal(0.5, 1, (7, 3)), (23, 14), order=1)
+    scores = [smooth, np.tanh(5 * smooth), rng.normal(smooth / 9, 1), np.sign(smooth)][seed % 4]
+    scores[rng.random(scores.shape) < seed % 3 * 0.001] = -np.inf
+    limits = {"area": (rng.integers(0, 60), rng.integers(100, 700))}
+    others = {"aspect": (0.1, 3), "min_size": (3, 4), "max_size": (30, 99)}
+    limits |= {name: value for name, value in others.items() if rng.random() < 0.4}
+    search = Sweep(scores, 0.0, limits_for(scores.shape[::-1], **limits), -np.inf)
+    for _ in range(2):
+        best = best_sum(scores, **limits)
+        while search.ceiling > -np.inf:
+            assert max(search.ceiling, search.score) >= best - 1e-9
+            search.advance(rng.integers(1, 9))
+        assert search.score == pytest.approx(best, rel=1e-9)
+        x0, y0, x1, y1 = search.box
+        search.forbid(search.box)
+        scores[y0:y1, x0:x1] = -np.inf
+
+
+def test_a_limit_on_the_area_of_a_flat_object_takes_few_passes():
+    scores = np.tanh(3 * zoom(np.random.default_rng(0).normal(1, 1, (6, 8)), 80, order=1))
+    assert sw.best_box(scores, area=(1, 400)).evaluations < 1500
+
+
 @pytest.mark.parametrize("seed", range(16))
 def test_many_overlapping_boxes_agree_with_brute_force(seed, monkeypatch):
     rng = np.random.default_rng(seed)
@@ -125,5 +178,7 @@ def test_many_overlapping_boxes_agree_with_brute_force(seed, monkeypatch):
 
 def test_overlapping_boxes_take_few_bounds():
     scores = zoom(np.random.default_rng(0).normal(-0.2, 1, (6, 8)), 60, order=1)
-    matches = sw.best_boxes(scores, 10, max_overlap=0.3)
-    assert sum(match.evaluations for match in matches) < 60_000
+    noise = np.random.default_rng(0).normal(size=(240, 320))
+    for each, most in (scores, 60_000), (noise, 100_000):
+        matches = sw.best_boxes(each, 10, max_overlap=0.3)
+        assert sum(match.evaluations for match in matches) < most

@@ -45,7 +45,8 @@ class SumSearch:
     def __init__(
         self, cells: NDArray[Any], constant: float, budget: Budget | None, floor: float
     ) -> None:
-        self._cells, self._scores, self._constant = cells, rounded_up(cells), constant
+        self._cells, self._constant = cells, constant
+        self._scores = cells if cells.itemsize == 1 else rounded_up(cells)  # or four times the size
         self._budget, self._floor = budget, floor
         self._integers = cells.dtype.kind != "f"
 

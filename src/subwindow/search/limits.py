@@ -72,6 +72,12 @@ def has_one_width_range(limits: Limits) -> bool:
     return allowed_widths(limits, (low, low)) == of_any == allowed_widths(limits, (high, high))
 
 
+@jitable
+def caps_area(limits: Limits) -> bool:
+    """Whether the area is limited by more than the sides are."""
+    return limits.max_area < limits.max_width * limits.max_height
+
+
 def allowed_sizes(limits: Limits) -> Iterator[Size]:
     """Every allowed ``(width, height)``, shortest first."""
     for height in range(limits.min_height, limits.max_height + 1):

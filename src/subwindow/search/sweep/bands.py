@@ -25,20 +25,14 @@ from subwindow.search.sweep.state import MASS, SUM, Level, Work
 
 @jitable
 def summarize(work: Work, full: Level, pooled: Level, band: int) -> float:
-    """Find each column's sum in a band, and its peak: its best non-empty run of rows.
+    """Find each column's sum and peak in a band.
 
     Returns all the positive peaks or, if there are none, the highest. NaN if a sum is too high.
     """
-    scores, zero = work.scores, splat(0.0)
-    gain, best = 0.0, splat(-math.inf)
+    scores, gain, best = work.scores, 0.0, splat(-math.inf)
     for tile in range(0, len(pooled.lead_in), 2):
         x = min(tile * (LANES // 2), scores.width - LANES)
-        net = run = zero
-        peak = splat(-math.inf)
-        for y in range(band * LANES, min((band + 1) * LANES, len(scores))):
-            cells = load(scores[y], x)
-            net, run = add_aside(cells, net), add_aside(cells, maximum(run, zero))
-            peak = maximum(peak, run)
+        net, peak = sums_and_peaks(scores, band, x, 0.0)
         store(full.sums[band], x, net)
         store(full.peaks[band], x, peak)
         best = maximum(best, peak)
@@ -47,6 +41,18 @@ def summarize(work: Work, full: Level, pooled: Level, band: int) -> float:
         gain += mass if total(net) < math.inf else math.nan
     work.progress.highest_peak = max(work.progress.highest_peak, highest(best))
     return gain or highest(best)
+
+
+@jitable
+def sums_and_peaks(scores: Grid, band: int, x: int, price: float) -> tuple[Lanes, Lanes]:
+    """Of sixteen columns, less a price for each cell. A *peak* is a best non-empty run of rows."""
+    net = run = zero = splat(0.0)
+    peak = splat(-math.inf)
+    for y in range(band * LANES, min((band + 1) * LANES, len(scores))):
+        cells = load(scores[y], x) - splat(price)
+        net, run = add_aside(cells, net), add_aside(cells, maximum(run, zero))
+        peak = maximum(peak, run)
+    return net, peak
 
 
 @jitable

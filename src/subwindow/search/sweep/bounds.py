@@ -4,6 +4,7 @@ import math
 
 from subwindow._util.jit import jitable, outlined
 from subwindow.search.boxset import Range
+from subwindow.search.limits import Limits
 from subwindow.search.sweep.bands import (
     add_lines,
     clear_line,
@@ -12,18 +13,12 @@ from subwindow.search.sweep.bands import (
     grow_strip,
     summarize,
 )
-from subwindow.search.sweep.lanes import LANES, highest, load, minimum, splat, store
+from subwindow.search.sweep.lanes import LANES, Lanes, highest, load, minimum, splat, store
 from subwindow.search.sweep.pairs import pair_widths, place_of_largest
 from subwindow.search.sweep.pooling import best_pooled_runs, pool_half, pooled_edge_strip
 from subwindow.search.sweep.pricing import priced_runs
 from subwindow.search.sweep.runs import best_runs
-from subwindow.search.sweep.state import (
-    POOLED_HALVES,
-    POOLED_PEAKS,
-    Level,
-    Work,
-    halves_of,
-)
+from subwindow.search.sweep.state import POOLED_HALVES, Columns, Level, Progress, Work, halves_of
 
 
 @outlined
@@ -63,12 +58,13 @@ def bound_by_gains(work: Work, full: Level, pooled: Level, bands: Range) -> bool
     return progress.gains < math.inf
 
 
-@jitable
-def bound_by_peaks(work: Work, level: Level, first: int) -> None:
+@outlined
+def bound_by_peaks(work: Work, level: Level, first: int, refund: float) -> None:
     """Bound the pairs of sixteen top bands, one in each lane, with a pass for each bottom band.
 
     No column takes more than its peak from the top band, nor from the bottom band, and it takes
-    its sum from those between. The best run of such columns is at least the best box.
+    its sum from those between. The best run of such columns is at least the best box, once
+    any price in the level is refunded.
     """
     sums, peaks, columns, below_tops = level
     strip, bounds, bar, end = columns.strip, work.bounds, work.progress.bar, len(sums)
@@ -83,12 +79,12 @@ def bound_by_peaks(work: Work, level: Level, first: int) -> None:
             for x in range(len(strip) if apart < LANES else 0):
                 strip[x, apart] = 0.0  # the band with itself has only its peaks
             add_lines(columns.core, below_tops, peaks[bottom])
-            if work.progress.stage == POOLED_PEAKS:
+            if len(strip) < work.scores.width:  # so the columns are pooled
                 bests = best_pooled_runs(columns, work.progress)
             else:
                 best_runs(columns, work.progress, widths, 1.0, 0)
                 bests = load(columns.bests[0], 0)
-            store(bounds[bottom], first, minimum(before, bests))
+            store(bounds[bottom], first, minimum(before, bests + splat(refund)))
         if apart < LANES:
             grow_strip(strip, sums[bottom], apart, peaks[bottom])
         else:  # below the last top band, all lanes grow alike
@@ -112,18 +108,11 @@ def bound_by_halves(
     elif other != band:
         edge_strip(columns.strip, scores, band, facing)
     while other != band:
-        apart = abs(other - band)
         if progress.stage == POOLED_HALVES:
             pool_half(pooled.columns.core, columns.core, full.peaks[band])
             half = best_pooled_runs(pooled.columns, progress)
-        elif progress.price > 0:
-            progress.evaluations += 1
-            cost = progress.price * (1 + (apart - 1) * LANES / 2)  # of lane 0's share of the rows
-            refund = splat(progress.price * work.limits.max_area / 2)
-            half = priced_runs(columns, 0.5, cost, progress.price) + refund
         else:
-            best_runs(columns, progress, pair_widths(work.limits, apart, apart), 0.5, 0)
-            half = load(columns.bests[0], 0)
+            half = best_halves(columns, progress, work.limits, abs(other - band))
         halves = halves_of(work, min(band, other), max(band, other))
         if other < band:  # bottom halves come first, and wait for their top halves
             store(halves, 0, half)
@@ -131,6 +120,18 @@ def bound_by_halves(
             store(halves, 0, load(halves, 0) + splat(highest(half)))
             work.bounds[other, band] = min(work.bounds[other, band], highest(load(halves, 0)))
         other = _next_partner(work, full, band, other, facing, middle)
+
+
+@outlined
+def best_halves(columns: Columns, progress: Progress, limits: Limits, apart: int) -> Lanes:
+    """A bound on each lane's rows of an end band, plus half of the bands between."""
+    if progress.price > 0:
+        progress.evaluations += 1
+        cost = progress.price * (1 + (apart - 1) * LANES / 2)  # of lane 0's share of the rows
+        refund = splat(progress.price * limits.max_area / 2)
+        return priced_runs(columns, 0.5, cost, progress.price) + refund
+    best_runs(columns, progress, pair_widths(limits, apart, apart), 0.5, 0)
+    return load(columns.bests[0], 0)
 
 
 @jitable

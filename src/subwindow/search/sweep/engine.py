@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subwindow._util.jit import read_only
 from subwindow.search.boxset import Box, Range
-from subwindow.search.limits import Limits, allowed_widths, least_area, transposed
+from subwindow.search.limits import Limits, caps_area, least_area, transposed
 from subwindow.search.rounding import ROUNDING, TOLERANCE
 from subwindow.search.sweep.lanes import LANES, padded
 from subwindow.search.sweep.room import Array
 from subwindow.search.sweep.scan import bound_by_scan, few_sizes, room_to_scan
 from subwindow.search.sweep.schedule import take_steps
 from subwindow.search.sweep.state import room_to_sweep
-from subwindow.search.sweep.thin import CHUNK, room_for_thin, solve_thin
+from subwindow.search.sweep.thin import Folding, folding_for, solve_thin
 
 # With so few heights allowed, trying each costs less than the bounds would.
 FEW_HEIGHTS = 4
@@ -26,10 +25,11 @@ _BYTE = np.dtype(np.uint8)
 class _Plan(NamedTuple):
     """All that a search derives from the map's shape and the limits."""
 
+    limits: Limits
     limit_fields: tuple[int, ...]  # a kernel takes a plain tuple far quicker than a named one
     heights: Range
     least_area: int
-    is_thin: bool
+    folding: Folding | None  # of a thin map
     sizes: Array | None  # to scan
     by_height: bool
     bands: int
@@ -40,23 +40,23 @@ class _Plan(NamedTuple):
 def _plan(rows: int, columns: int, limits: Limits, turned: bool) -> _Plan:
     limits = transposed(limits) if turned else limits
     heights, bands = (limits.min_height, limits.max_height), padded(rows) // LANES
-    any_width = all(allowed_widths(limits, (h, h)) == (1, columns) for h in heights)
-    is_thin = rows < 2 * LANES and columns >= CHUNK and any_width
-    width = max(columns, LANES)
-    is_small = is_thin or rows * columns <= SMALL_MAP
+    folding, width = folding_for(rows, columns, limits), max(columns, LANES)
+    is_small = folding or rows * columns <= SMALL_MAP
     sizes = None if is_small else few_sizes((rows, width), limits)
-    room = room_for_thin(rows) if is_thin else room_to_sweep(bands, width)
+    room = folding.room(rows) if folding else room_to_sweep(bands, width, caps_area(limits))
     if sizes is not None:
         room = max(room, room_to_scan(width, sizes)) + bands * (heights[1] - heights[0] + 1) + LANES
     by_height = sizes is not None or heights[1] - heights[0] < FEW_HEIGHTS
-    return _Plan(tuple(limits), heights, least_area(limits), is_thin, sizes, by_height, bands, room)
+    return _Plan(
+        limits, tuple(limits), heights, least_area(limits), folding, sizes, by_height, bands, room
+    )
 
 
 class Sweep:
     """A `Search` for the box with the largest sum, plus a constant.
 
-    Sums within ``tolerance`` of each other, as a share, are a tie. Advancing raises
-    FloatingPointError if the map cannot be summed.
+    The map has float32, float64 or single bytes. Sums within ``tolerance`` of each other, as a
+    share, are a tie. Advancing raises FloatingPointError if the map cannot be summed.
     """
 
     box: Box | None
@@ -77,13 +77,14 @@ class Sweep:
             scores, rows, columns = scores.T, columns, rows
         self._plan = plan = _plan(rows, columns, limits, self._turned)
         self._scores, self._is_copy = scores, False
+        self._taken: list[Box] = []
         is_in_order = flags.f_contiguous if self._turned else flags.c_contiguous
-        if not (plan.is_thin or (is_in_order and columns >= LANES)):
+        if not (plan.folding or (is_in_order and columns >= LANES and scores.itemsize > 1)):
             self._copy()
         self._buffer, self._highest_peak = np.empty(plan.room), 0.0
         self._scanned_heights = 0 if plan.by_height else None
         if plan.sizes is not None and bound_by_scan(
-            self._bytes(), scores.itemsize, plan.sizes, plan.heights, self._buffer
+            self._bytes(), self._scores.itemsize, plan.sizes, plan.heights, self._buffer
         ):
             self._scanned_heights = plan.heights[1] - plan.heights[0] + 1
         self._restart((0, 0 if self._scanned_heights else plan.bands), True)
@@ -106,10 +107,12 @@ class Sweep:
 
     def forbid(self, box: Box) -> None:
         """Start again without the cells of a box. That lowers scores, so all bounds still hold."""
-        if not self._is_copy:
-            self._copy()
-        x0, y0, x1, y1 = self._turn(box)
-        self._scores[y0:y1, x0:x1] = -np.inf
+        x0, y0, x1, y1 = box = self._turn(box)
+        self._taken.append(box)
+        if not self._plan.folding:
+            if not self._is_copy:
+                self._copy()
+            self._scores[y0:y1, x0:x1] = -np.inf
         self._restart((y0 // LANES, -(-y1 // LANES)), False)
 
     def _restart(self, changed_bands: Range, is_first: bool) -> None:
@@ -120,8 +123,9 @@ class Sweep:
 
     def advance(self, evaluations: int) -> None:
         plan, scores, buffer = self._plan, self._scores, self._buffer
-        if plan.is_thin:
-            standing = solve_thin(read_only(scores), plan.heights, self._start[0], buffer)
+        if plan.folding:
+            floor = self._start[0]
+            standing = solve_thin(scores, self._taken, plan.limits, plan.folding, floor, buffer)
         else:
             standing = take_steps(
                 self._bytes(),
@@ -141,9 +145,10 @@ class Sweep:
             self.box, self.score = self._turn(box), score + self._constant
 
     def _copy(self) -> None:
-        """Go on with a map of our own: in C order, and at least as wide as the lanes."""
+        """Go on with a map of our own: of floats, in C order, and at least as wide as the lanes."""
         scores, (rows, columns) = self._scores, self._scores.shape
-        self._scores, self._is_copy = np.empty((rows, max(columns, LANES)), scores.dtype), True
+        floats = np.promote_types(scores.dtype, np.float32)
+        self._scores, self._is_copy = np.empty((rows, max(columns, LANES)), floats), True
         self._scores[:, :columns], self._scores[:, columns:] = scores, -np.inf
 
     def _bytes(self) -> Array:

@@ -7,12 +7,24 @@ from subwindow.search.boxset import Range
 from subwindow.search.limits import Limits, allowed_widths
 from subwindow.search.sweep.lanes import LANES, highest, load, maximum, splat
 from subwindow.search.sweep.room import Grid, Line
+from subwindow.search.sweep.state import Rows
 
 
 @jitable
 def pair_widths(limits: Limits, least_apart: int, most_apart: int) -> Range:
     """The widths allowed to pairs whose bands are this far apart."""
     return allowed_widths(limits, ((least_apart - 1) * LANES + 2, (most_apart + 1) * LANES))
+
+
+@jitable
+def lane_height(rows: Rows, lane: int) -> int:
+    return rows.end - rows.first + lane * (rows.end_step - rows.first_step)
+
+
+@outlined
+def lane_widths(limits: Limits, rows: Rows, lane: int) -> Range:
+    height = lane_height(rows, lane)
+    return allowed_widths(limits, (height, height))
 
 
 @outlined

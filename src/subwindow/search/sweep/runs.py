@@ -8,8 +8,10 @@ import math
 
 from subwindow._util.jit import jitable, outlined
 from subwindow.search.boxset import Range
+from subwindow.search.sweep.bands import clear_strip
 from subwindow.search.sweep.lanes import (
     Lanes,
+    add_aside,
     highest,
     load,
     maximum,
@@ -23,7 +25,12 @@ from subwindow.search.sweep.state import Columns, Progress
 @jitable
 def extend(columns: Columns, share: float, run: Lanes, x: int) -> Lanes:
     """Add a column to the run of each lane."""
-    return run + multiply_add(splat(share), splat(columns.core[x]), load(columns.strip[x], 0))
+    return run + _column(columns, share, x)
+
+
+@jitable
+def _column(columns: Columns, share: float, x: int) -> Lanes:
+    return multiply_add(splat(share), splat(columns.core[x]), load(columns.strip[x], 0))
 
 
 @outlined
@@ -36,13 +43,34 @@ def best_runs(columns: Columns, progress: Progress, widths: Range, share: float,
     zero, best = splat(0.0), splat(-math.inf)
     run = zero
     for x in range(len(columns.core)):  # Kadane's algorithm
-        run = extend(columns, share, maximum(run, zero), x)
+        run = add_aside(_column(columns, share, x), maximum(run, zero))
         best = maximum(best, run)
     limited = widths[0] > 1 or widths[1] < len(columns.core)
     if limited and highest(best) > share * progress.score:
         best = limited_runs(columns, widths, share, False)
     store(columns.bests[row], 0, best)
     return highest(best)
+
+
+@outlined
+def columns_of_best_run(columns: Columns, widths: Range) -> Range:
+    """Where the core's own best run of these widths starts and ends."""
+    (least, most), core = widths, columns.core
+    x1, run, best = least, 0.0, -math.inf
+    limited = least > 1 or most < len(core)
+    if limited:
+        clear_strip(columns.strip)
+        limited_runs(columns, widths, 1.0, True)
+    for x in range(len(core) - least + 1):
+        run = columns.runs[x, 0] if limited else max(run, 0.0) + core[x]
+        if run > best:
+            x1, best = x + least, run
+    x0, run, best = x1 - least, 0.0, 0.0
+    for x in range(x0 - 1, max(x1 - most, 0) - 1, -1):
+        run += core[x]
+        if run > best:
+            x0, best = x, run
+    return x0, x1
 
 
 @outlined
@@ -59,6 +87,10 @@ def limited_runs(columns: Columns, widths: Range, share: float, record: bool) ->
     if spare > 0:
         _best_leads(columns, share, count, spare)
     best = splat(-math.inf)
+    if least == 1 and spare > 0 and not record:  # blocks of one column cost more than they hold
+        for x in range(count):
+            best = maximum(best, extend(columns, share, load(runs[x], 0), x))
+        return best
     for start in range(0, count, least):
         stop = min(start + least, count)
         suffix = prefix = splat(0.0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from subwindow._util.jit import jitable, lean_kernel
 from subwindow.search.boxset import Range
-from subwindow.search.limits import Limits, allowed_sizes
+from subwindow.search.limits import Limits, allowed_sizes, caps_area
 from subwindow.search.sweep.lanes import (
     LANES,
     Lanes,
@@ -38,7 +38,8 @@ ZERO = LANES - 1  # where the integral keeps column 0, so that the stores to its
 def few_sizes(shape: tuple[int, int], limits: Limits) -> Array | None:
     """The allowed ``(width, height)``, shortest first; or None if there are too many to scan."""
     rows, columns = shape
-    boxes_left = min(MAX_BOXES, MAX_BOXES_PER_CELL * rows * columns)
+    per_cell = MAX_BOXES_PER_CELL / 2 if caps_area(limits) else MAX_BOXES_PER_CELL
+    boxes_left = min(MAX_BOXES, per_cell * rows * columns)
     sizes = []
     for width, height in allowed_sizes(limits):
         sizes.append((width, height))

@@ -20,6 +20,7 @@ from subwindow.search.sweep.bounds import (
 from subwindow.search.sweep.dead import close_beyond_dead_rows
 from subwindow.search.sweep.lanes import LANES
 from subwindow.search.sweep.pairs import count_open, highest_bound, open_span, shortest_pair
+from subwindow.search.sweep.pricing import charge_bands, is_charge_due
 from subwindow.search.sweep.room import Array, cells_of, room_in
 from subwindow.search.sweep.solving import recover_box, solve_band, solve_heights, solve_pair
 from subwindow.search.sweep.state import (
@@ -71,6 +72,7 @@ def take_steps(
     progress, bands = work.progress, len(work.bounds)
     full, room = take_level(room, bands, scores.width)
     pooled, room = take_level(room, bands, pooled_width(scores.width))
+    priced, room = take_level(room, bands, scores.width)
     if fresh:
         floor, tolerance, changed, is_first = start
         _reset(progress, floor, tolerance)
@@ -83,6 +85,8 @@ def take_steps(
     while progress.evaluations < stop and highest > progress.bar:
         if scanned_heights is not None:
             solve_heights(work, full, pooled, shortest_pair(work.bounds, highest)[0])
+        elif is_charge_due(progress):
+            _reprice(work, priced)
         elif progress.solve_next or progress.stage == EXACT:
             _solve_leader(work, full, highest)
         elif progress.stage == POOLED_PEAKS or progress.stage == PEAKS:
@@ -109,12 +113,31 @@ def _peaks_stage(work: Work, level: Level, stop: int) -> None:
         progress.step += LANES
         if progress.stage == POOLED_PEAKS:
             is_worthwhile = progress.gains > 0  # or else the bounds by gains are exact
-        else:  # with under one open pair for each pass that this takes, halves cost less
+        else:  # with a price, or under one open pair for each of these passes, halves cost less
             count = count_open(work.bounds, progress.bar, first, first + LANES)
-            is_worthwhile = progress.solve_next = count > bands - first
+            is_worthwhile = progress.solve_next = count > bands - first and not progress.price
         if is_worthwhile:
-            bound_by_peaks(work, level, first)
+            bound_by_peaks(work, level, first, 0.0)
     _next_stage(progress, progress.solve_next or progress.stage == POOLED_PEAKS)
+
+
+@jitable
+def _reprice(work: Work, priced: Level) -> None:
+    """Bound all pairs by their peaks at the latest price.
+
+    If that closes few, the halves are bounded anew, and the next price waits as long again as
+    the search has taken.
+    """
+    progress, bands = work.progress, len(work.bounds)
+    progress.band_price, progress.solve_next = progress.latest_price, True
+    count = count_open(work.bounds, progress.bar, 0, bands)
+    if count > FEW_PAIRS:
+        charge_bands(priced, work.scores, progress.band_price)
+        progress.evaluations += bands
+        for first in range(0, bands, LANES):
+            bound_by_peaks(work, priced, first, progress.band_price * work.limits.max_area)
+    if count_open(work.bounds, progress.bar, 0, bands) >= min(0.75 * count, count - FEW_PAIRS):
+        progress.stage, progress.next_charge = min(progress.stage, HALVES), 2 * progress.evaluations
 
 
 @jitable
@@ -168,14 +191,15 @@ def _solve_leader(work: Work, full: Level, highest: float) -> None:
     progress.solve_next = False
     top, bottom = shortest_pair(work.bounds, highest)
     bound = solve_band(work, full, top) if top == bottom else solve_pair(work, full, top, bottom)
-    work.bounds[bottom, top] = min(highest, min(bound, progress.score))
+    work.bounds[bottom, top] = min(highest, bound)
 
 
 @jitable
 def _reset(progress: Progress, floor: float, tolerance: float) -> None:
     """Begin the search for a box. What is known of the map stays."""
     progress.score, progress.bar, progress.tolerance = floor, bar_above(floor, tolerance), tolerance
-    progress.stage, progress.price = POOLED_PEAKS, 0.0
+    progress.stage, progress.next_charge = POOLED_PEAKS, 0
+    progress.price = progress.latest_price = progress.band_price = 0.0
     progress.solve_next = progress.has_halves = False
     progress.first_row = progress.end_row = progress.evaluations = progress.step = 0
 

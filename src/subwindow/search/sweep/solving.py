@@ -1,29 +1,29 @@
 """Finding the best box of a pair of bands.
 
-Each solver returns a bound on the pair that is no longer open, and still holds if cells are
-forbidden later.
+Each solver returns a bound on the pair, which still holds if cells are forbidden later. The pair is
+then no longer open, unless a new price promises to close it for less.
 """
 
 import math
 
-from subwindow._util.jit import jitable, outlined
+from subwindow._util.jit import jitable
 from subwindow.search.boxset import Box, Range
-from subwindow.search.limits import Limits, allowed_widths
+from subwindow.search.limits import Limits, allowed_widths, caps_area
 from subwindow.search.rounding import bar_above
 from subwindow.search.sweep.bands import (
     add_lines,
     clear_line,
-    clear_strip,
     edge_strip,
     grow_strip,
     sum_rows,
     summarize,
     window_strip,
 )
+from subwindow.search.sweep.bounds import best_halves
 from subwindow.search.sweep.lanes import LANES, highest, load, minimum, splat, store
-from subwindow.search.sweep.pairs import pair_widths, place_of_largest
-from subwindow.search.sweep.pricing import best_price, bound_by_price
-from subwindow.search.sweep.runs import best_runs, limited_runs
+from subwindow.search.sweep.pairs import lane_widths, place_of_largest
+from subwindow.search.sweep.pricing import bound_by_price, is_charge_due, learn_price
+from subwindow.search.sweep.runs import best_runs, columns_of_best_run
 from subwindow.search.sweep.state import Columns, Level, Progress, Rows, Work, halves_of
 
 
@@ -35,17 +35,17 @@ def solve_pair(work: Work, full: Level, top: int, bottom: int) -> float:
     """
     scores, last_rows, progress = work.scores, work.last_rows, work.progress
     sums, columns, limits = full.sums, full.columns, work.limits
-    inner, widths = (top + 1) * LANES - 1, pair_widths(limits, bottom - top, bottom - top)
+    inner = (top + 1) * LANES - 1
     sum_rows(columns.core, scores, sums, inner + 1, bottom * LANES)
     if progress.has_halves:
         edge_strip(columns.strip, scores, top, 1)
         store(last_rows, 0, load(halves_of(work, top, bottom), 0))
     else:
         edge_strip(columns.strip, scores, bottom, -1)
-        best_runs(columns, progress, widths, 0.5, 0)
-        bottom_halves = load(columns.bests[0], 0)
+        bottom_halves = best_halves(columns, progress, limits, bottom - top)
         edge_strip(columns.strip, scores, top, 1)
-        store(last_rows, 0, bottom_halves + splat(best_runs(columns, progress, widths, 0.5, 0)))
+        top_half = highest(best_halves(columns, progress, limits, bottom - top))
+        store(last_rows, 0, bottom_halves + splat(top_half))
     leader, summed = place_of_largest(last_rows, LANES), bottom * LANES
     for turn in range(len(last_rows)):  # the most promising row first
         row = (leader + turn) % LANES
@@ -58,7 +58,9 @@ def solve_pair(work: Work, full: Level, top: int, bottom: int) -> float:
             summed, heights = end, (end - inner, end - inner + LANES - 1)
             rows = Rows(LANES, first=inner, first_step=-1, end=end, end_step=0)
             last_rows[row] = _solve_lanes(columns, progress, limits, heights, rows)
-    return highest(load(last_rows, 0))
+            if is_charge_due(progress):
+                return highest(load(last_rows, 0))
+    return min(highest(load(last_rows, 0)), progress.score)
 
 
 @jitable
@@ -86,7 +88,7 @@ def solve_band(work: Work, full: Level, band: int) -> float:
             rows = Rows(row, first=y0, first_step=1, end=y0 + row + 1, end_step=0)
             last_rows[row] = _solve_lanes(columns, progress, limits, (2, row + 1), rows)
         bound = max(bound, last_rows[row])
-    return bound
+    return min(bound, progress.score)
 
 
 @jitable
@@ -124,7 +126,8 @@ def _solve_lanes(
 ) -> float:
     """Keep the best box of a strip, and return a bound on all its boxes.
 
-    One pass allows the widths of all the heights. A lane that leads then has a pass with its own.
+    One pass allows the widths of all the heights. A lane that leads then has a pass with its own,
+    which also bounds the lanes that allow no others.
     """
     widths, leads = allowed_widths(limits, heights), columns.leads
     if widths[0] > widths[1]:
@@ -140,40 +143,28 @@ def _solve_lanes(
         lane = place_of_largest(leads, rows.lanes)
         if not leads[lane] > progress.score:
             return leads[lane]
-        y0, y1 = rows.first + lane * rows.first_step, rows.end + lane * rows.end_step
-        least, most = allowed_widths(limits, (y1 - y0, y1 - y0))
+        least, most = lane_widths(limits, rows, lane)
         leads[lane] = columns.bests[0, lane] if least <= most else -math.inf
         if least <= most and (least != widths[0] or most != widths[1]):
             best_runs(columns, progress, (least, most), 1.0, 1)
-            leads[lane] = columns.bests[1, lane]
+            for other in range(rows.lanes):
+                narrowest, widest = lane_widths(limits, rows, other)
+                if least <= narrowest and widest <= most:
+                    leads[other] = min(leads[other], columns.bests[1, other])
         if leads[lane] > progress.score:
-            progress.score, progress.first_row, progress.end_row = leads[lane], y0, y1
+            progress.score, progress.first_row = leads[lane], rows.first + lane * rows.first_step
+            progress.end_row = rows.end + lane * rows.end_step
             progress.bar = bar_above(progress.score, progress.tolerance)
-            if progress.score > 0 and limits.max_area < limits.max_width * limits.max_height:
-                progress.price = best_price(columns, progress, limits, rows, lane)
+            if caps_area(limits):
+                learn_price(columns, progress, limits, rows, lane)
 
 
-@outlined
+@jitable
 def recover_box(work: Work, full: Level) -> Box:
     """Find the columns of the best rows so far; all zeros if there are none yet."""
     y0, y1 = work.progress.first_row, work.progress.end_row
     if y1 == 0:
         return 0, 0, 0, 0
-    strip, core, runs, _, _ = full.columns
-    least, most = allowed_widths(work.limits, (y1 - y0, y1 - y0))
-    sum_rows(core, work.scores, full.sums, y0, y1)
-    x1, run, best = least, 0.0, -math.inf
-    limited = least > 1 or most < len(core)
-    if limited:
-        clear_strip(strip)
-        limited_runs(full.columns, (least, most), 1.0, True)
-    for x in range(len(core) - least + 1):
-        run = runs[x, 0] if limited else max(run, 0.0) + core[x]
-        if run > best:
-            x1, best = x + least, run
-    x0, run, best = x1 - least, 0.0, 0.0
-    for x in range(x0 - 1, max(x1 - most, 0) - 1, -1):
-        run += core[x]
-        if run > best:
-            x0, best = x, run
+    sum_rows(full.columns.core, work.scores, full.sums, y0, y1)
+    x0, x1 = columns_of_best_run(full.columns, allowed_widths(work.limits, (y1 - y0, y1 - y0)))
     return x0, y0, x1, y1

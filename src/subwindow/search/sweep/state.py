@@ -26,7 +26,10 @@ class Progress(Protocol):
     end_row: int
     bar: float  # what a bound has to exceed for its pair to be *open*
     tolerance: float  # the share of the score by which the bar is higher
-    price: float  # of a cell, where the area is limited
+    price: float  # the usual one of a cell, where the area is limited
+    latest_price: float  # that which suited the rows that last asked for one
+    band_price: float  # that which the bands were last charged
+    next_charge: int  # the evaluations before which they are not charged again
     evaluations: int  # passes over the columns
     stage: int
     step: int  # within the stage
@@ -48,7 +51,7 @@ class Columns(NamedTuple):
     strip: Grid  # (width, LANES): the rows that differ between the lanes
     core: Line  # the rows that they have in common
     runs: Grid  # (width, LANES): room for the best run at each column
-    bests: Grid  # (2, LANES): where a pass leaves each lane's best run
+    bests: Grid  # (3, LANES): where a pass leaves each lane's best run
     leads: Line  # room for a number for each lane
 
 
@@ -63,7 +66,7 @@ class Rows(NamedTuple):
 
 
 class Level(NamedTuple):
-    """The bands, on the map's own columns or on pooled ones."""
+    """The bands: on the map's own columns, on pooled ones, or with a price on each cell."""
 
     sums: Grid  # [band, x]
     peaks: Grid  # [band, x]: each column's best non-empty run of rows within the band
@@ -106,7 +109,7 @@ def take_level(room: int, bands: int, width: int) -> tuple[Level, int]:
     peaks, room = take_grid(room, bands, padded(width))
     strip, room = take_grid(room, width, LANES)
     runs, room = take_grid(room, width, LANES)
-    bests, room = take_grid(room, 2, LANES)
+    bests, room = take_grid(room, 3, LANES)
     leads, room = take_line(room, LANES)
     core, room = take_line(room, width)
     lead_in, room = take_line(room, width)
@@ -123,7 +126,8 @@ def pooled_width(width: int) -> int:
     return 2 * (padded(width) // LANES)
 
 
-def room_to_sweep(bands: int, width: int) -> int:
-    """The floats that a `Work`, without a scan's bounds, and both its levels take."""
-    levels = (2 * bands + 2 * LANES + 2) * (padded(width) + padded(pooled_width(width)))
-    return levels + bands * (padded(bands) + (bands + 1) * LANES // 2 + 2) + 40 * LANES
+def room_to_sweep(bands: int, width: int, is_priced: bool) -> int:
+    """The floats that a `Work`, without a scan's bounds, and the levels that it uses take."""
+    widths = padded(width) * (1 + is_priced) + padded(pooled_width(width))
+    levels = (2 * bands + 2 * LANES + 2) * widths
+    return levels + bands * (padded(bands) + (bands + 1) * LANES // 2 + 2) + 48 * LANES
