@@ -1,4 +1,4 @@
-"""Finding by example: crops, logos, small objects, kinds, 10,000 images, and use of two cores.
+"""Finding by example: crops, logos, small objects, buttons, kinds, 10,000 images, two cores.
 
     python benchmarks/retrieval.py DATA WORK [--parts PART...] [--features dinov2] [--model MODEL]
 
@@ -81,7 +81,9 @@ def chance_hits(name, index, queries):
 def crops(options):
     paths = sets.photographs(options.data)
     index, queries = indexed(options, "photographs", paths), crops_of(paths, options)
-    print(f"\n{len(paths)} photographs\n| method | queries | first and IoU 0.5 | ms a query |")
+    print(f"\n{len(paths)} photographs")
+    row("index, kB a megapixel", f"{kilobytes(index) / megapixels(paths):.0f}")
+    row("method", "queries", "first and IoU 0.5", "ms a query")
     methods = [
         ("subwindow", first_hit(index), queries),
         ("subwindow, no reranking", first_hit(index, rerank=False), queries),
@@ -120,6 +122,10 @@ def logos(options):
     archive, queries = sets.logos(options.data)
     index, rankings = things(options, "logos", archive, queries)
     row("index, kB a megapixel", f"{kilobytes(index) / megapixels(archive):.0f}")
+    if options.peer_queries:
+        peer = SiftRansac(archive)
+        right = sum(sets.is_right(hit, each) for each in queries for hit in peer.find(each.picture))
+        row("right of the first ten, by SIFT and RANSAC", f"{right / 10 / len(queries):.1%}")
     wrong = sum(
         any(not hit.doubtful and hit.path not in thing.truth for hit in hits)
         for thing, hits in rankings
@@ -149,6 +155,28 @@ def small(options):
     row("index, kB a megapixel", f"{kilobytes(index) / megapixels(index.paths):.0f}")
     others = sets.crops(sets.logos(options.data)[0], len(queries), options.seed)
     chance_hits("crops of other photographs", index, [query for query, _, _ in others])
+
+
+def buttons(options):
+    print("\nbuttons, found with a verified box of IoU 0.5")
+    real = {split: sets.web_buttons(options.data, split) for split in ("train", "test")}
+    present, absent = sets.drawn_buttons(options.work / "screens")
+    for name, (paths, queries), others in [
+        ("web-train", real["train"], [query for query, _, _ in real["test"][1]]),
+        ("web-test", real["test"], None),
+        ("drawn", (options.work / "screens", present), absent),
+    ]:
+        index = indexed(options, name, paths)
+        found = sum(
+            any(
+                hit.path == path and iou(box, hit.boxes).max() >= 0.5
+                for hit in verified(index, query)
+            )
+            for query, path, box in queries
+        )
+        row(name, f"{found} of {len(queries)}")
+        if others:
+            chance_hits(f"other buttons in {name}", index, others)
 
 
 def kilobytes(index):
@@ -212,7 +240,7 @@ def row(*cells):
 
 
 def main():
-    parts = {part.__name__: part for part in (crops, logos, small, kinds, scale, cores)}
+    parts = {part.__name__: part for part in (crops, logos, small, buttons, kinds, scale, cores)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)

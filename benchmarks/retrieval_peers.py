@@ -1,9 +1,13 @@
 """What OpenCV offers for finding a crop. Each peer prepares the images once, then answers."""
 
+from collections import namedtuple
+
 import cv2
 import numpy as np
 
 from subwindow.images import read_image
+
+Found = namedtuple("Found", "path box")
 
 
 def grey(image):
@@ -22,21 +26,25 @@ class SiftRansac:
         return np.float32([keypoint.pt for keypoint in keypoints]), descriptors
 
     def __call__(self, query):
+        return next(iter(self.find(query, k=1)), None)
+
+    def find(self, query, k=10):
         points, descriptors = self.describe(query)
         height, width = query.shape[:2]
-        most, best = 0, None
+        best = []
         for path, targets, theirs in self.images:
             if len(points) < 2 or len(targets) < 2:
                 continue
             pairs = cv2.BFMatcher().knnMatch(descriptors, theirs, k=2)
             good = {a.trainIdx: a.queryIdx for a, b in pairs if a.distance < 0.75 * b.distance}
-            if len(good) <= max(most, 1):
+            if len(good) <= (best[-1][0] if len(best) == k else 1):
                 continue
             pose, inliers = cv2.estimateAffinePartial2D(points[[*good.values()]], targets[[*good]])
-            if pose is not None and inliers.sum() > most:
+            if pose is not None:
                 corners = pose @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]
-                most, best = inliers.sum(), (path, (*corners.min(axis=1), *corners.max(axis=1)))
-        return best
+                found = Found(path, (*corners.min(axis=1), *corners.max(axis=1)))
+                best = sorted([*best, (inliers.sum(), found)], key=lambda each: -each[0])[:k]
+        return [found for _, found in best]
 
 
 class MatchTemplate:

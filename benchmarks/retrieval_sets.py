@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import cv2
 import numpy as np
-from PIL import Image, ImageEnhance, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
 import subwindow as sw
 from subwindow.boxes import area, iou
@@ -22,6 +22,27 @@ MIN_TEXTURE = 20  # the standard deviation of a crop's grey levels
 NOISE = 8  # in a SIFT histogram, whose length is 512
 KINDS = ("aquarium", "construction")
 LARGE, TILE, SMALL = (3000, 2000), (600, 500), 120
+LEAST_BUTTON = (40, 18)
+SCREEN = (1280, 720)
+WORDS = {  # Each with an absent one that is like it.
+    "Open": "Opal",
+    "Save": "Save all",
+    "Close": "Clone",
+    "Export": "Import",
+    "Print all": "Print",
+    "Undo": "Redo",
+    "Zoom in": "Zoom out",
+    "Search": "Delete",
+    "Save PDF": "Save PNG",
+    "Option 1": "Option 2",
+    "Help": "Next",
+    "Page 12": "Page 47",
+}
+STYLES = [  # The colours of the screen, the button, its frame and its word.
+    ("whitesmoke", "white", "grey", "black"),
+    ("white", "royalblue", "royalblue", "white"),
+    ("#202020", "#383838", "silver", "gainsboro"),
+]
 
 
 class Thing(NamedTuple):
@@ -117,6 +138,48 @@ def _textured_square(image, rng):
     side = min(int(rng.integers(SMALL, 2 * SMALL)), *image.shape[:2])
     corners = rng.integers(np.subtract(image.shape[:2], side - 1), size=(3, 2))
     return max((image[y : y + side, x : x + side] for y, x in corners), key=np.std)
+
+
+def web_buttons(data, split):
+    """Screenshots, and as queries their labelled buttons, but for tiny and blank ones."""
+    samples, queries = sw.read_dataset(data / "suite" / "screenshots" / split).samples, []
+    for sample in samples:
+        image = read_image(sample.path)
+        for name, box in zip(sample.label, sample.xyxy.round().astype(int).tolist(), strict=True):
+            crop = image[box[1] : box[3], box[0] : box[2]]
+            if name == "button" and all(np.greater(crop.shape[1::-1], LEAST_BUTTON)):
+                queries.append((crop, sample.path.resolve(), box))
+    textured = [each for each in queries if np.ptp(each[0].mean(axis=2)) >= MIN_TEXTURE]
+    return [sample.path.resolve() for sample in samples], textured
+
+
+def drawn_buttons(folder):
+    """Write screens of buttons that differ only in their words, in each style and three sizes.
+
+    Returns the queries that are there, and the pictures of buttons with an absent word.
+    """
+    folder.mkdir(exist_ok=True)
+    present, absent = [], []
+    for number, (style, size) in enumerate(product(STYLES, (14, 20, 30))):
+        path = folder.resolve() / f"{number}.{'jpg' if number % 2 else 'png'}"
+        screen = Image.new("RGB", SCREEN, style[0])
+        for place, (word, other) in enumerate(WORDS.items()):
+            button, x, y = _button(word, style, size), 50 + place % 4 * 301, 90 + place // 4 * 203
+            screen.paste(button, (x, y))
+            present.append((np.asarray(button), path, (x, y, x + button.width, y + button.height)))
+            absent.append(np.asarray(_button(other, style, size)))
+        screen.save(path, quality=85)
+    return present, absent
+
+
+def _button(word, style, size):
+    ground, fill, frame, ink = style
+    button = Image.new("RGB", (7 * size, 2 * size + 4), ground)
+    draw = ImageDraw.Draw(button)
+    corners = 0, 0, button.width - 1, button.height - 1
+    draw.rounded_rectangle(corners, size // 3, fill, frame, width=1 + size // 24)
+    draw.text((size, size // 2), word, ink, ImageFont.load_default(size))
+    return button
 
 
 def derive(paths, folder, count):

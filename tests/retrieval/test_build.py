@@ -9,6 +9,7 @@ from PIL import Image
 from subwindow import Index
 from subwindow._util.journal import stamp_of
 from subwindow.features import Keypoints, Sift
+from subwindow.retrieval import encoding
 from subwindow.retrieval.describing import describer_for
 from tests.photographs import Watched, texture, write_textures
 
@@ -42,18 +43,19 @@ def test_other_folders_are_added_and_other_names_for_a_folder_are_not(tmp_path, 
 
 
 @pytest.mark.parametrize("earlier", [0, 8])
-def test_an_interrupted_run_leaves_the_index_whole_and_resumes(tmp_path, earlier):
-    paths, output = write_textures(tmp_path / "photos", range(54)), tmp_path / "i"
+def test_an_interrupted_run_leaves_the_index_whole_and_resumes(tmp_path, monkeypatch, earlier):
+    monkeypatch.setattr(encoding, "SAMPLE_IMAGES", encoding.FEW_IMAGES)
+    paths, output = write_textures(tmp_path / "photos", range(22)), tmp_path / "i"
     if earlier:
         Index.build(paths[:earlier], output)
     before = earlier and output.read_bytes()
-    with Watched(limit=51 - earlier) as executor, pytest.raises(KeyboardInterrupt):
+    with Watched(limit=19 - earlier) as executor, pytest.raises(KeyboardInterrupt):
         Index.build(paths, output, executor=executor)
     assert output.read_bytes() == before if earlier else not output.exists()
     with Watched() as executor:
         index = Index.build(paths, output, executor=executor)
     assert executor.jobs == 3
-    assert [source_of(index, seed) for seed in (0, 30, 53)] == ["00.png", "30.png", "53.png"]
+    assert [source_of(index, seed) for seed in (0, 13, 21)] == ["00.png", "13.png", "21.png"]
     assert {path.name for path in tmp_path.iterdir()} == {"photos", "i"}
 
 
@@ -112,6 +114,11 @@ def test_a_very_thin_picture_takes_little_more_memory_than_a_square(extractor, s
         peaks.append(tracemalloc.get_traced_memory()[1] - image.size // 3)  # less a grey copy
         tracemalloc.stop()
     assert peaks[1] < 6 * peaks[0]
+
+
+def test_a_thumbnail_is_never_too_long_for_opencv(tmp_path):
+    Image.new("L", (2_200_000, 1)).save(tmp_path / "line.png")
+    assert max(Index.build(tmp_path, tmp_path / "i").store.thumbnail(0).shape) < 2**15
 
 
 def test_words_learned_from_one_image_are_learned_again_for_many(tmp_path):

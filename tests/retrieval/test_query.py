@@ -109,21 +109,8 @@ def test_a_small_thing_in_a_large_picture_is_found_and_the_index_keeps_its_size(
     assert iou(hit.box, box).item() > 0.9
     coarse = Index.build(tmp_path, tmp_path / "coarse", detail=0.1)
     for each, detail in (index, 1), (coarse, 0.1):
-        used = each.store.postings.nbytes + each.store.thumbnail(0).nbytes
+        used = each.store.postings.nbytes + each.store.stored_thumbnail(0).nbytes
         assert 70_000 < used / (2.5 * detail) < 100_000
-
-
-def test_a_button_is_told_from_its_neighbours(tmp_path):
-    screen = Image.new("RGB", (640, 300), "whitesmoke")
-    draw, font = ImageDraw.Draw(screen), ImageFont.load_default(14)
-    for place, word in enumerate(["Open", "Export", "Print", "Replace", "Export", "Share"]):
-        x, y = 40 + place % 3 * 200, 50 + place // 3 * 120
-        draw.rounded_rectangle((x, y, x + 94, y + 30), 4, "white", "grey")
-        draw.text((x + 14, y + 7), word, "black", font)
-    boxes = [(240, 50, 335, 81), (240, 170, 335, 201)]
-    hit = index_of(tmp_path, screen).find(screen, boxes[0])[0]
-    assert (hit.doubtful, len(hit.boxes)) == (False, 2)
-    assert iou(boxes, hit.boxes).max(axis=1).min() > 0.8
 
 
 @pytest.mark.parametrize("ink", ["white", "black"])
@@ -183,7 +170,7 @@ def test_a_bad_query_is_explained(textures_index, arguments, message):
 def test_crops_of_real_photographs_find_their_sources(data, tmp_path):
     paths = [*find_images(data / "coco128")][:12]
     index = Index.build(paths, tmp_path / "i")
-    assert (tmp_path / "i").stat().st_size < 510_000 + 100_000 * 0.3 * len(paths)
+    assert (tmp_path / "i").stat().st_size < 270_000 + 100_000 * 0.3 * len(paths)
     right = 0
     for path in paths:
         image = Image.fromarray(read_image(path))

@@ -81,4 +81,4 @@ def test_one_of_dinov2_answers_and_updates(tmp_path, downloaded):
     (new,) = write_textures(tmp_path / "new", [9])
     index = Index.build(new, old)
     assert (len(index), index.features.name) == (3, "dinov2")
-    assert_found(index, 9, new, least_iou=0.4)  # DINOv2's boxes around crops are loose.
+    assert_found(index, 9, new)

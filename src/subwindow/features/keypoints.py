@@ -16,12 +16,13 @@ THINNEST = 8  # The margin of a thinner picture would take many times its own me
 EXAMINED = 0.5  # The share of a large image's area. OpenCV doubles its sides again.
 DRAWN = 2  # The same for a screenshot or a diagram, whose strokes are a pixel wide...
 MAX_DRAWN_AREA = 4_200_000  # ...unless it is so large that they are wider.
+DRAWN_FLATNESS = 0.25  # Few photographs have so much, and few screenshots less.
 MAX_DETAIL = 4
 TILE = 1024
 FINE = 12  # The size of the largest feature that a tile gives...
 OVERLAP = 4 * FINE  # ...which sees this far.
 COARSER = 4  # A copy reduced so many times still has features as small as FINE.
-NEIGHBOURHOOD = 128
+NEIGHBOURHOOD = 32  # Small, so that faint lettering and small crops keep their share of features.
 
 _Extrema = tuple[NDArray[Any], ...]  # Points, axes, histograms and responses.
 
@@ -145,11 +146,16 @@ def resize_to_area(
     return np.asarray(resized, np.uint8), target / size
 
 
-def is_drawn(grey: NDArray[np.uint8]) -> bool:
-    """Whether most of a picture is perfectly flat, as a screenshot is and a photograph is not."""
-    rows = grey[::8]
+def flatness(grey: NDArray[np.uint8]) -> float:
+    """The share of a picture that is perfectly flat."""
+    rows = grey[:: 1 + len(grey) // 128]
     is_flat = (rows[:, 2:] == rows[:, 1:-1]) & (rows[:, 2:] == rows[:, :-2])
-    return bool(2 * np.count_nonzero(is_flat) > is_flat.size)
+    return np.count_nonzero(is_flat) / max(is_flat.size, 1)
+
+
+def is_drawn(grey: NDArray[np.uint8]) -> bool:
+    """Whether a picture may be a screenshot or a diagram."""
+    return flatness(grey) > DRAWN_FLATNESS
 
 
 def _detailed_area(grey: NDArray[np.uint8]) -> float:

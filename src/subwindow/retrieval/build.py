@@ -60,7 +60,7 @@ def update_index(
         kept = {path: was[path] for path in held if path not in fresh}
         runs = partial(_runs, entries, kept, old, encoding)
         thumbnails = (
-            old.thumbnail(kept[path])
+            old.stored_thumbnail(kept[path])
             if old and path in kept
             else encoding.thumbnail_of(path, entry.stamp)
             for path, entry in entries.items()

@@ -2,18 +2,25 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.boxes import overlap
-from subwindow.features.keypoints import is_drawn
+from subwindow.boxes import suppress
+from subwindow.features.keypoints import as_grey
 from subwindow.quality.matched import Matched
+from subwindow.retrieval.backdrop import read_on_backdrop
+from subwindow.retrieval.closeup import exact_copy
+from subwindow.retrieval.describing import Describer
 from subwindow.retrieval.example import Example
-from subwindow.retrieval.geometry import Complexes
+from subwindow.retrieval.geometry import box_around
 from subwindow.retrieval.hit import CHANCE
-from subwindow.retrieval.thumbnails import Comparison, Grey
+from subwindow.retrieval.sliding import best_window
+from subwindow.retrieval.thumbnails import Comparison, Grey, Patch
 from subwindow.retrieval.voting import Sighting
 from subwindow.search.boxset import Box, Size
 from subwindow.search.budget import UNLIMITED
@@ -26,7 +33,10 @@ UNSEEN = 4  # The likeness that stands in where thumbnails are not looked at.
 FEATURES_POWER = 0.25  # An example with more features gets more support by chance.
 MAX_ZOOM = 3  # A verified copy's score falls with its zoom from the example, up to this.
 MAX_OVERLAP = 0.6  # Of the smaller of two copies.
-SAME_ZOOM, SAME_CORRELATION = 0.15, 0.08  # The most by which copies of one drawing differ.
+
+PROMISING = 0.35  # A thumbnail hardly shows small lettering, so this score earns a closeup.
+LUCKIEST = 8  # The likeness that the best of many windows may gain by chance.
+LOOKALIKES = 0.1  # They keep their order, within this share of the doubtful scores.
 
 SIDE = 16  # Of the grid on which a box is fitted.
 SPACE = BoxSpace((SIDE, SIDE), limits_for((SIDE, SIDE)))
@@ -51,6 +61,10 @@ class Copy(NamedTuple):
         """With the thumbnail; without one, no difference is known."""
         return self.comparison.correlation if self.comparison else 1.0
 
+    @property
+    def likeness(self) -> float:
+        return self.comparison.likeness if self.comparison else UNSEEN
+
     def box(self) -> Box:
         """The part of `bounds` that holds the most evidence of the example, for its area.
 
@@ -65,63 +79,94 @@ class Copy(NamedTuple):
         if self.comparison is not None:
             evidence = np.maximum(evidence > 0, self.comparison.agreement(SIDE)) + BENEFIT_OF_DOUBT
         cells = np.reshape(best_part(evidence), (2, 2)) * (x1 - x0, y1 - y0) / SIDE + (x0, y0)
-        return _box_around(cells @ [1, 1j], (x1, y1))
+        return box_around(cells @ [1, 1j], (x1, y1))
 
 
-class Judge(NamedTuple):
+@dataclass
+class Judge:
     """Scores the sightings in one image. Without its thumbnail, only the votes count."""
 
     examples: Sequence[Example]
-    chance: float  # As `Describer.chance`.
+    describer: Describer
+    path: Path
     size: Size
-    thumbnail: Grey | None
+    is_drawn: bool
+    thumbnail: Patch | None
 
     def copies(self, sightings: Iterable[Sighting], patience: int) -> list[Copy]:
         """The best copy, and then the other verified ones.
 
-        It gives up after so many doubtful sightings, and two more for each verified one.
+        It gives up after so many doubtful sightings, and two more for each promising one.
         """
-        kept: list[Copy] = []
+        found: list[Copy] = []
         for sighting in sightings:
-            copy = self._judged(sighting)
-            overlaps = overlap(copy.bounds, [each.bounds for each in kept])[0] if kept else [0]
-            if max(overlaps) <= MAX_OVERLAP:
-                kept.append(copy)
-            elif copy.score > kept[rival := int(np.argmax(overlaps))].score:
-                kept[rival] = copy
-            patience += 2 if copy.is_verified else -1
+            copy = self._judged(sighting, self.thumbnail)
+            if self.thumbnail is not None and not self.describer.tells_size:
+                copy = self._resized(copy, self.thumbnail)
+            found.append(self._inspected(copy) if self._needs_closeup(copy) else copy)
+            patience += 2 if copy.is_verified or found[-1].is_verified else -1
             if patience <= 0:
                 break
-        best, *others = sorted(kept, key=lambda copy: -copy.score)
-        others = [copy for copy in others if copy.is_verified]
-        if others and self.thumbnail is not None and is_drawn(self.thumbnail):
-            others = [copy for copy in others if not _is_lookalike(copy, best)]
-        return [best, *others]
+        found.sort(key=lambda copy: -copy.score)
+        if len(verified := [copy for copy in found if copy.is_verified]) < 2:
+            return found[:1]
+        scores, _, boxes, _ = zip(*verified, strict=True)
+        return [verified[number] for number in suppress(boxes, scores, MAX_OVERLAP)]
 
-    def _judged(self, sighting: Sighting) -> Copy:
+    def _judged(self, sighting: Sighting, patch: Patch | None) -> Copy:
         example = self.examples[sighting.example]
         outline = example.outline(sighting.pose)
-        bounds = _box_around(outline, self.size)
+        bounds = box_around(outline, self.size)
         likeness, comparison = float(UNSEEN), None
-        if self.thumbnail is not None:
-            corners = outline.tolist()
-            comparison = Comparison.of(example.pyramid, corners, self.thumbnail, self.size, bounds)
+        if patch is not None:
+            comparison = Comparison.of(example.pyramid, outline.tolist(), patch, bounds)
             if sighting.is_negative:
                 comparison = comparison.negated()
             likeness = comparison.likeness
-        chance = self.chance * len(example.features.points) ** FEATURES_POWER
+        chance = self.describer.chance * len(example.features.points) ** FEATURES_POWER
         evidence = sighting.support * math.exp(LIKENESS_RATE * likeness)
         score = math.log2(1 + evidence / chance)
         # Of one picture saved at two sizes, the larger has more evidence, and is no more alike.
-        zoom = abs(sighting.pose.zoom) / example.radius
-        score = min(score, 1 + (score - 1) / min(max(zoom, 1 / (zoom + 1e-9)), MAX_ZOOM))
+        zoom = min(max(abs(sighting.pose.zoom) / example.radius, 1 / MAX_ZOOM), MAX_ZOOM)
+        score = min(score, 1 + (score - 1) / max(zoom, 1 / zoom))
         return Copy(CHANCE * score, sighting, bounds, comparison)
 
+    def _resized(self, copy: Copy, thumbnail: Patch) -> Copy:
+        """At the size and place at which the thumbnail shows the very example, if it does."""
+        example = self.examples[copy.sighting.example].pyramid[-1]
+        pose = best_window(example, thumbnail, copy.bounds)
+        other = self._judged(copy.sighting._replace(pose=pose), thumbnail)
+        return other if other.likeness > copy.likeness + LUCKIEST else copy
 
-def _is_lookalike(copy: Copy, best: Copy) -> bool:
-    """One button is much like the next. But true copies, drawn at one size, are drawn alike."""
-    is_same_size = abs(copy.sighting.pose.zoom / best.sighting.pose.zoom - 1) < SAME_ZOOM
-    return is_same_size and copy.correlation < best.correlation - SAME_CORRELATION
+    def _needs_closeup(self, copy: Copy) -> bool:
+        return (
+            self.thumbnail is not None
+            and self.is_drawn
+            and copy.score > PROMISING
+            and self.examples[copy.sighting.example].is_drawn
+        )
+
+    def _inspected(self, copy: Copy) -> Copy:
+        """Judged again from the image itself. A look-alike leads the doubtful results."""
+        if self._picture is None:
+            return copy
+        sighting = copy.sighting
+        example = self.examples[sighting.example]
+        grey = ~example.grey if sighting.is_negative else example.grey
+        if exact := exact_copy(grey, example.outline(sighting.pose), self._picture):
+            outline, patch = exact
+            return self._judged(sighting._replace(pose=example.pose(outline)), patch)
+        if copy.is_verified:
+            return copy._replace(score=CHANCE * (1 - LOOKALIKES * CHANCE / copy.score))
+        return copy
+
+    @cached_property
+    def _picture(self) -> Grey | None:
+        """The image itself, unless its drive is absent."""
+        try:
+            return as_grey(read_on_backdrop(self.path, self.describer.channels))
+        except (OSError, ValueError):
+            return None
 
 
 def best_part(evidence: NDArray[np.float64]) -> Box:
@@ -132,14 +177,3 @@ def best_part(evidence: NDArray[np.float64]) -> Box:
     whole = (0, 0, SIDE, SIDE)
     search = BranchAndBound(quality, SPACE, float(weights.sum()) * (1 - DISCOUNT), whole)
     return UNLIMITED.spend(search).box or whole
-
-
-def _box_around(points: Complexes, size: Size) -> Box:
-    """The box of whole pixels around some points, inside the image and never empty."""
-
-    def span(values: list[float], length: int) -> tuple[int, int]:
-        start = min(max(round(min(values)), 0), length - 1)
-        return start, min(max(round(max(values)), start + 1), length)
-
-    (x0, x1), (y0, y1) = span(points.real.tolist(), size[0]), span(points.imag.tolist(), size[1])
-    return x0, y0, x1, y1

@@ -1,5 +1,6 @@
 """The features by which an image, or a query, is known."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,23 +18,25 @@ from subwindow.features.keypoints import (
     LocalFeatures,
     as_grey,
     in_negative,
+    is_drawn,
     resize_to_area,
 )
 from subwindow.images import load_image
 from subwindow.retrieval.backdrop import read_on_backdrop
-from subwindow.retrieval.postings import POSTING
 
-# The bytes of index for each pixel, at a detail of 1. The thumbnail also gets what features leave.
-FEATURE_BYTES, THUMBNAIL_BYTES = 0.06, 0.024
+# For each pixel, at a detail of 1. A feature takes 16 bytes, and a thumbnail's pixel about 2 bits.
+FEATURES_PER_PIXEL, THUMBNAIL_PER_PIXEL = 1 / 220, 1 / 32
 # A small image gets more than its share, or crops of it would have too little to match.
-LEAST_FEATURES, LEAST_THUMBNAIL = 1150, 64**2
+LEAST_FEATURES, LEAST_THUMBNAIL = 600, 72**2
+THUMBNAIL_QUALITY = 50
+LONGEST_THUMBNAIL = 32_000  # OpenCV warps none with a longer side.
 
 QUERY_FEATURES, QUERY_PIXELS = 300, 20_000
 TILTED_FEATURES, TILTED_PIXELS, TILTED_MARGIN = 140, 7_000, 6  # Less, as they serve fewer queries.
 TILT = 1.6  # The foreshortening of a surface that is turned away by about 50 degrees.
 TILT_DIRECTIONS = (0, 90)
 
-PER_PYRAMID = 1600
+PER_PYRAMID, PYRAMID_THUMBNAIL = 1600, 128**2
 IMAGE_GRIDS = (840, 420, 210, 105)  # In cells.
 QUERY_GRIDS = (200, 140, 100, 70, 50, 35, 25)
 FLAT = 2.0  # The standard deviation of grey levels under which a cell shows only noise.
@@ -44,7 +47,8 @@ class Described(NamedTuple):
 
     features: LocalFeatures
     size: tuple[int, int]
-    thumbnail: NDArray[np.uint8]
+    thumbnail: NDArray[np.uint8]  # The bytes of a JPEG.
+    is_drawn: bool
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ class Describer(ABC):
     channels: str | None
     chance: ClassVar[float]  # The evidence that absent objects seldom reach; see `Judge`.
     slack: ClassVar[float] = 1.0  # How loosely matches need agree on a pose.
+    tells_size: ClassVar[bool] = True  # Whether matches tell how large a copy is.
     least_side: ClassVar[int | None] = None  # As for `load_image`.
 
     @property
@@ -71,12 +76,15 @@ class Describer(ABC):
         zoom = max(loaded.size) / max(image.shape[:2])
         features = LocalFeatures(points * zoom, axes * zoom, descriptors)
         grey = as_grey(image)
-        area = min(grey.size, self.thumbnail_area(grey.size, len(points)))
-        return Described(features, loaded.size, resize_to_area(grey, area, min_side=1)[0])
+        area = min(grey.size, self.thumbnail_area(grey.size))
+        small = resize_to_area(grey, area, min_side=math.ceil(area / LONGEST_THUMBNAIL))[0]
+        options = cv2.IMWRITE_JPEG_QUALITY, THUMBNAIL_QUALITY, cv2.IMWRITE_JPEG_OPTIMIZE, 1
+        jpeg = cv2.imencode(".jpg", small, options)[1]
+        return Described(features, loaded.size, jpeg.ravel(), is_drawn(grey))
 
     @abstractmethod
-    def thumbnail_area(self, pixels: int, features: int) -> float:
-        """For an image with so many pixels and stored features."""
+    def thumbnail_area(self, pixels: int) -> float:
+        """For an image with so many pixels."""
 
     @abstractmethod
     def of_image(self, image: NDArray[np.uint8]) -> LocalFeatures:
@@ -98,14 +106,12 @@ class AtKeypoints(Describer):
     extractor: Keypoints
     chance = 3.6
 
-    def thumbnail_area(self, pixels: int, features: int) -> float:
-        counted = pixels * self.extractor.detail
-        unused = max(counted * FEATURE_BYTES - features * POSTING.itemsize, 0)
-        return max(counted * THUMBNAIL_BYTES + unused, LEAST_THUMBNAIL)
+    def thumbnail_area(self, pixels: int) -> float:
+        return max(pixels * self.extractor.detail * THUMBNAIL_PER_PIXEL, LEAST_THUMBNAIL)
 
     def of_image(self, image: NDArray[np.uint8]) -> LocalFeatures:
-        room = image.shape[0] * image.shape[1] * self.extractor.detail * FEATURE_BYTES
-        return self.extractor(image, max(int(room / POSTING.itemsize), LEAST_FEATURES))
+        count = image.shape[0] * image.shape[1] * self.extractor.detail * FEATURES_PER_PIXEL
+        return self.extractor(image, max(int(count), LEAST_FEATURES))
 
     def of_query(self, image: NDArray[np.uint8]) -> LocalFeatures:
         """The example from the front and from aside, as in ASIFT."""
@@ -145,10 +151,11 @@ class OnGrids(Describer):
     extractor: Extractor
     chance = 2.4
     slack = 0.3  # A cell matches its like at any size, so a loose pose would swell.
+    tells_size = False
     least_side = 600
 
-    def thumbnail_area(self, pixels: int, features: int) -> float:
-        return LEAST_THUMBNAIL
+    def thumbnail_area(self, pixels: int) -> float:
+        return PYRAMID_THUMBNAIL
 
     def of_image(self, image: NDArray[np.uint8]) -> LocalFeatures:
         return self._pyramid(image, IMAGE_GRIDS)

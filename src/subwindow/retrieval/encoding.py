@@ -2,12 +2,15 @@
 
 import json
 import logging
+import pickle
 import zlib
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +31,8 @@ SAMPLE_PER_IMAGE = 500
 FEW_IMAGES = 16  # Words learned from fewer are learned again once the collection is...
 OUTGROWN = 8  # ...this many times larger, when redoing the first few costs next to nothing.
 SETTINGS = f"settings {INDEX.version}"  # So that no journal of another format is resumed.
+
+Sampled = tuple[Path, Stamp, int, Described]  # The number is the checksum of the file.
 
 log = logging.getLogger(__name__)
 
@@ -54,17 +59,20 @@ class Encoding:
         if self._resume():
             return
         rng = np.random.default_rng(0)
-        sample = self._sample([paths[i] for i in rng.permutation(len(paths))])
-        each = SAMPLE_PER_IMAGE * SAMPLE_IMAGES // max(len(sample), 1)
-        parts = [
-            rng.permutation(found.features.descriptors)[:each] for *_, found in sample.values()
-        ]
-        if not parts:  # A blank picture has no descriptors either, but it tells their length.
-            parts = [self._describer.of_image(np.zeros((1, 1, 3), np.uint8)).descriptors]
-        settings = {**self._describer.settings, "learned_from": len(sample)}
-        self.use_words(Codebook.fit(np.concatenate(parts)), settings)
-        for path, (stamp, crc, described) in sample.items():
-            self._journal.put(path, stamp, _encode(self.codebook, crc, described))
+        with TemporaryFile() as spool:  # The descriptors of large images would take gigabytes.
+            count = 0
+            for sampled in self._sample([paths[i] for i in rng.permutation(len(paths))]):
+                pickle.dump(sampled, spool)
+                count += 1
+            each = SAMPLE_PER_IMAGE * SAMPLE_IMAGES // max(count, 1)
+            all_descriptors = (found.features.descriptors for *_, found in _unspooled(spool, count))
+            parts = [rows[rng.permutation(len(rows))[:each]] for rows in all_descriptors]
+            if not parts:  # A blank picture has no descriptors either, but it tells their length.
+                parts = [self._describer.of_image(np.zeros((1, 1, 3), np.uint8)).descriptors]
+            settings = {**self._describer.settings, "learned_from": count}
+            self.use_words(Codebook.fit(np.concatenate(parts)), settings)
+            for path, stamp, crc, described in _unspooled(spool, count):
+                self._journal.put(path, stamp, _encode(self.codebook, crc, described))
 
     def encode(self, paths: list[Path]) -> dict[Path, Entry]:
         """The entries of those images that can be read. The others are named in the log."""
@@ -105,21 +113,23 @@ class Encoding:
         self.use_words(Codebook(**arrays), settings)
         return True
 
-    def _sample(self, paths: list[Path]) -> dict[Path, tuple[Stamp, int, Described]]:
+    def _sample(self, paths: list[Path]) -> Iterator[Sampled]:
         """The first images that have any features."""
-        left = iter(paths)
-        sample: dict[Path, tuple[Stamp, int, Described]] = {}
-        while stamps := {
-            path: stamp_of(path) for path in islice(left, SAMPLE_IMAGES - len(sample))
-        }:
+        left, wanted = iter(paths), SAMPLE_IMAGES
+        while stamps := {path: stamp_of(path) for path in islice(left, wanted)}:
             jobs = ordered_map(
                 partial(_describe_if_useful, self._describer), stamps, self._executor
             )
             results = track(jobs, "Learning visual words", len(stamps))
             for found, (path, stamp) in zip(results, stamps.items(), strict=True):
                 if found:
-                    sample[path] = stamp, *found
-        return sample
+                    wanted -= 1
+                    yield path, stamp, *found
+
+
+def _unspooled(spool: IO[bytes], count: int) -> Iterator[Sampled]:
+    spool.seek(0)
+    return (pickle.load(spool) for _ in range(count))
 
 
 def _describe_if_useful(describer: Describer, path: Path) -> tuple[int, Described] | None:
@@ -135,15 +145,15 @@ def _encode_file(describer: Describer, codebook: Codebook, path: Path) -> bytes:
 
 
 def _encode(codebook: Codebook, crc: int, described: Described) -> bytes:
-    features, size, thumbnail = described
+    features, size, thumbnail, is_drawn = described
     words, signatures = codebook.encode(features.descriptors)
     order = np.argsort(words, kind="stable")
     postings = as_pairs(pack(features, signatures, size)[order])
-    image = {"crc": np.array([crc]), "size": np.array(size), "thumbnail": thumbnail}
+    image = {"facts": np.array([crc, *size, is_drawn]), "thumbnail": thumbnail}
     return save({**image, "words": words[order].astype(np.uint16), "postings": postings})
 
 
 def _entry(stamp: Stamp, encoded: bytes) -> Entry:
     arrays = load(encoded)
-    size, thumbnail = tuple(arrays["size"].tolist()), arrays["thumbnail"]
-    return Entry(stamp, arrays["crc"].item(), size, thumbnail.shape, zlib.crc32(thumbnail.data))
+    (crc, width, height, is_drawn), thumbnail = arrays["facts"].tolist(), arrays["thumbnail"]
+    return Entry(stamp, crc, (width, height), zlib.crc32(thumbnail.data), len(thumbnail), is_drawn)

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from subwindow.features.keypoints import LocalFeatures, as_grey, resize_to_area
+from subwindow.features.keypoints import LocalFeatures, as_grey, flatness, resize_to_area
 from subwindow.images import ImageLike
+from subwindow.retrieval.closeup import MAX_PIXELS
 from subwindow.retrieval.describing import Describer
 from subwindow.retrieval.geometry import Complexes, Pose
 from subwindow.retrieval.thumbnails import MAX_CELLS, MIN_SIDE, SAMPLES, Grey
+
+DRAWN = 0.1  # Lettering that is cropped closely has no more flatness than this.
 
 
 class Example:
@@ -24,6 +27,10 @@ class Example:
     features : LocalFeatures
     pyramid : list of arrays
         Grey copies, the smallest first, to compare with thumbnails.
+    grey : array
+        A copy for closeups.
+    is_drawn : bool
+        Whether it may be from a screenshot or a diagram.
     """
 
     def __init__(self, image: NDArray[np.uint8], describer: Describer) -> None:
@@ -38,7 +45,10 @@ class Example:
         self.radius = radius = abs(middle)
         self.features = LocalFeatures((points - middle) / radius, axes / radius, descriptors)
         self._corner = middle / radius
-        largest = resize_to_area(as_grey(image), MAX_CELLS * SAMPLES**2, MIN_SIDE)[0]
+        grey = as_grey(image)
+        self.grey = resize_to_area(grey, min(grey.size, MAX_PIXELS), MIN_SIDE)[0]
+        self.is_drawn = flatness(grey) > DRAWN
+        largest = resize_to_area(grey, MAX_CELLS * SAMPLES**2, MIN_SIDE)[0]
         smaller = (resize_to_area(largest, largest.size / part, MIN_SIDE)[0] for part in (16, 4))
         self.pyramid: list[Grey] = [*smaller, largest]
 
@@ -46,6 +56,13 @@ class Example:
         """The corners in an image: top left, top right, bottom left and bottom right."""
         corner = self._corner
         return pose(np.array([-corner, corner.conjugate(), -corner.conjugate(), corner]))
+
+    def pose(self, outline: Complexes) -> Pose:
+        """The pose that comes nearest to giving an outline."""
+        top_left, top_right, bottom_left, bottom_right = outline.tolist()
+        right = (top_right - top_left + bottom_right - bottom_left) / (4 * self._corner.real)
+        down = (bottom_left - top_left + bottom_right - top_right) / (4j * self._corner.imag)
+        return Pose((right + down) / 2, (right - down) / 2, complex(outline.mean()))
 
     def holds(self, points: Complexes) -> NDArray[np.bool]:
         """Which of some points lie on the example."""

@@ -19,7 +19,7 @@ def borrowed(store: Store, rows: Integers, sighting: Sighting, example: Example)
     points = pose.undo(targets)
     by_size = np.argsort(-abs(axes), kind="stable")
     chosen = by_size[example.holds(points[by_size])][:PER_COPY]
-    words = store.starts.searchsorted(rows[chosen].astype(store.starts.dtype), side="right") - 1
+    words = store.starts.searchsorted(rows[chosen], side="right") - 1
     remainder = codebook.project(example.features.descriptors)[1].min(axis=2).sum(axis=0).mean()
     descriptors = codebook.decode(words, postings["signature"][chosen], remainder)
     return LocalFeatures(points[chosen], pose.undo(pose.middle + axes[chosen]), descriptors)

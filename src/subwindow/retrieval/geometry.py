@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subwindow._util.jit import jitable, kernel
+from subwindow.search.boxset import Box, Size
 
 # The error and the slopes are multiplied by the `slack` of the kind of features.
 MAX_ZOOM_ERROR = 0.5  # About a half in size, or 30 degrees.
@@ -50,6 +51,17 @@ class Pose(NamedTuple):
         """The sources of some targets."""
         moved, determinant = targets - self.middle, abs(self.zoom) ** 2 - abs(self.shear) ** 2
         return (self.zoom.conjugate() * moved - self.shear * moved.conjugate()) / determinant
+
+
+def box_around(points: Complexes, size: Size) -> Box:
+    """The box of whole pixels around some points, inside the image and never empty."""
+
+    def span(values: list[float], length: int) -> tuple[int, int]:
+        start = min(max(round(min(values)), 0), length - 1)
+        return start, min(max(round(max(values)), start + 1), length)
+
+    (x0, x1), (y0, y1) = span(points.real.tolist(), size[0]), span(points.imag.tolist(), size[1])
+    return x0, y0, x1, y1
 
 
 @kernel

@@ -74,7 +74,7 @@ def _least(distances: Floats, count: int) -> tuple[Floats, NDArray[np.int32]]:
 def _choose_words(
     distances: Floats,
     centres: NDArray[np.int32],
-    starts: NDArray[np.uint32],
+    starts: NDArray[np.int64],
     share: float,
     partners: NDArray[np.int64],
     words: NDArray[np.int64],
@@ -98,7 +98,7 @@ def _choose_words(
             word = centres[0, feature, first] * HALF_WORDS + centres[1, feature, partners[first]]
             partners[first] += 1
             words[feature, rank] = word
-            read += float(starts[word + 1] - starts[word])
+            read += starts[word + 1] - starts[word]
             if read >= share:
                 break
 
@@ -106,7 +106,7 @@ def _choose_words(
 @lean_kernel
 def _scan(
     pairs: NDArray[np.uint64],
-    starts: NDArray[np.uint32],
+    starts: NDArray[np.int64],
     rotated: Floats,
     offsets: Floats,
     words: NDArray[np.int64],
@@ -125,7 +125,7 @@ def _scan(
         word = words[feature, rank]
         if word < 0:
             continue
-        start, stop, total = np.int64(starts[word]), np.int64(starts[word + 1]), np.uint64(0)
+        start, stop, total = starts[word], starts[word + 1], np.uint64(0)
         if start < stop or rank == 0:
             first, second = offsets[0, word // HALF_WORDS], offsets[1, word % HALF_WORDS]
             signature, square = _subtract(rotated[feature], first, second, remainder)

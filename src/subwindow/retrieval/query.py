@@ -13,6 +13,7 @@ from subwindow.retrieval.expansion import borrowed
 from subwindow.retrieval.freshness import Freshness
 from subwindow.retrieval.hit import Hit
 from subwindow.retrieval.store import Store
+from subwindow.retrieval.thumbnails import Patch
 from subwindow.retrieval.voting import Ballot, Poll, Sighting
 
 SHORTLIST = 20  # At least this many images, and twice those asked for, are judged...
@@ -78,12 +79,12 @@ class Query:
 
     def _copies(self, poll: Poll) -> Iterator[list[Copy]]:
         """Those in each image whose file is as it was, from the best supported image down."""
-        store = self._store
+        store, places = self._store, self._freshness.places
         patience = math.ceil(SIGHTINGS / len(store))
         for image in filter(self._freshness.admits, poll.images()):
-            thumbnail = store.thumbnail(image) if self._rerank else None
-            size = tuple(store.sizes[image].tolist())
-            judge = Judge(self._examples, self._describer.chance, size, thumbnail)
+            path, entry = places[image], store.entry(image)
+            whole = Patch(store.thumbnail(image), (0, 0, *entry.size)) if self._rerank else None
+            judge = Judge(self._examples, self._describer, path, entry.size, entry.drawing, whole)
             yield judge.copies(poll.sightings(image), patience)
 
     def _hit(self, copies: list[Copy]) -> Hit:

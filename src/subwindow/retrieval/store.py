@@ -4,10 +4,11 @@ import os
 import traceback
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -34,8 +35,9 @@ class Entry(NamedTuple):
     stamp: Stamp
     file_crc: int
     size: tuple[int, int]
-    thumbnail_shape: tuple[int, int]
     thumbnail_crc: int
+    thumbnail_length: int
+    drawing: bool  # Whether it is one, or a screenshot.
 
 
 COLUMNS = [f"{field}s" for field in Entry._fields]
@@ -65,7 +67,7 @@ class Store:
         return self._arrays["postings"].reshape(-1).view(POSTING)
 
     @property
-    def starts(self) -> NDArray[np.unsignedinteger]:
+    def starts(self) -> NDArray[np.int64]:
         return self._arrays["starts"]
 
     @property
@@ -94,11 +96,18 @@ class Store:
         return Entry._make(tuple(each) if isinstance(each, list) else each for each in values)
 
     def thumbnail(self, image: int) -> NDArray[np.uint8]:
-        """A verified copy of the thumbnail of the image of that number."""
-        pixels = self._part("thumbnail", image).copy()
-        if zlib.crc32(pixels.data) != self._arrays["thumbnail_crcs"][image]:
+        """The grey thumbnail of the image of that number."""
+        stored = self.stored_thumbnail(image)
+        if self._arrays["file_crcs"][image] == version1.NO_CRC:
+            return stored.reshape(version1.THUMBNAIL_SHAPE)
+        return np.asarray(cv2.imdecode(stored, cv2.IMREAD_GRAYSCALE), np.uint8)
+
+    def stored_thumbnail(self, image: int) -> NDArray[np.uint8]:
+        """A verified copy of its bytes."""
+        stored = self._part("thumbnail", image).copy()
+        if zlib.crc32(stored.data) != self._arrays["thumbnail_crcs"][image]:
             raise INDEX.damaged(self.path)
-        return pixels.reshape(self._arrays["thumbnail_shapes"][image])
+        return stored
 
     def verify(self, words: NDArray[np.integer], sums: NDArray[np.uint64]) -> None:
         """Raise unless the postings of these words add up to what they did when written."""
@@ -108,7 +117,7 @@ class Store:
     def runs(self) -> Iterator[Run]:
         """Yield copies of all the postings, verified, a few words at a time."""
         for words in np.arange(WORDS).reshape(-1, WORDS_AT_ONCE):
-            starts = self.starts[words[0] : words[-1] + 2].astype(np.int64)
+            starts = self.starts[words[0] : words[-1] + 2]
             postings = self.postings[starts[0] : starts[-1]].copy()
             running = np.pad(as_pairs(postings).cumsum(), (1, 0))
             self.verify(words, np.diff(running[2 * (starts - starts[0])]))
@@ -135,22 +144,20 @@ def write_store(
     names = [os.fsencode(_relative(image, home)) for image in entries]
     columns = zip(COLUMNS, zip(*entries.values(), strict=True), strict=True)
     arrays: Arrays = {name: np.array(column, np.int64) for name, column in columns}
-    areas = arrays["thumbnail_shapes"].prod(axis=1)
     arrays |= {
         **codebook._asdict(),
         "home": np.frombuffer(os.fsencode(home), np.uint8),
         "paths": np.frombuffer(b"".join(names), np.uint8),
         "path_starts": _starts([*map(len, names)]),
-        "thumbnail_starts": _starts(areas),
-        "starts": _starts(counts).astype(np.uint32 if total < 2**32 else np.uint64),
+        "counts": np.frombuffer(zlib.compress(counts.astype("<u4").data), np.uint8),
         # The bulk is filled in on disk, and untouched zeros take no memory.
-        "thumbnails": np.zeros(areas.sum(), np.uint8),
+        "thumbnails": np.zeros(arrays["thumbnail_lengths"].sum(), np.uint8),
         "checksums": np.zeros(WORDS, np.uint16),
         "postings": np.zeros((total, 2), np.uint64),
     }
     with ExitStack() as until_replaced, INDEX.writing(path, settings, arrays) as draft:
         try:
-            _fill(INDEX.writable_arrays(draft), runs(), thumbnails)
+            _fill(_with_starts(INDEX.writable_arrays(draft)), runs(), thumbnails)
         except BaseException as error:
             traceback.clear_frames(error.__traceback__)  # Windows cannot delete a mapped draft.
             raise
@@ -166,11 +173,17 @@ def _starts(lengths: ArrayLike) -> NDArray[np.int64]:
     return np.pad(np.cumsum(lengths, dtype=np.int64), (1, 0))
 
 
+def _with_starts(arrays: Arrays) -> Arrays:
+    """With where each word's postings begin, and each thumbnail."""
+    starts = _starts(np.frombuffer(zlib.decompress(arrays["counts"].data), "<u4"))
+    return arrays | {"starts": starts, "thumbnail_starts": _starts(arrays["thumbnail_lengths"])}
+
+
 def _fill(arrays: Arrays, runs: Iterable[Run], thumbnails: Iterable[NDArray[np.uint8]]) -> None:
     for start, thumbnail in zip(arrays["thumbnail_starts"][:-1], thumbnails, strict=True):
-        arrays["thumbnails"][start : start + thumbnail.size] = thumbnail.ravel()
+        arrays["thumbnails"][start : start + thumbnail.size] = thumbnail
     stored = arrays["postings"].reshape(-1).view(POSTING)
-    free = arrays["starts"][:-1].astype(np.int64)
+    free = arrays["starts"][:-1].copy()
     sums = np.zeros(WORDS, np.uint64)
     for words, postings in runs:
         rank_in_word = np.arange(len(words)) - np.searchsorted(words, words)
@@ -184,9 +197,8 @@ def _read(path: PathLike) -> Content:
     """The content in today's format, if the bulk has the shapes that the checked arrays imply."""
     content = INDEX.read(path)
     arrays = content.arrays
-    if arrays.keys() >= BULK:
-        if content.version == 1:
-            arrays |= version1.migrated(arrays)
+    with suppress(KeyError):
+        arrays |= version1.migrated(arrays) if content.version == 1 else _with_starts(arrays)
         if (
             arrays["postings"].shape == (arrays["starts"][-1], 2)
             and arrays["checksums"].shape == (WORDS,)

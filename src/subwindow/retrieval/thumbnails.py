@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from subwindow.search.boxset import Box, Size
@@ -23,6 +24,23 @@ Grey = NDArray[np.uint8]
 Corners = Sequence[complex]  # Top left, top right and bottom left, in the image's pixels.
 
 
+class Patch(NamedTuple):
+    """A box of an image, or all of it, at any resolution."""
+
+    pixels: Grey
+    box: Box
+
+    @property
+    def corners(self) -> Corners:
+        x0, y0, x1, y1 = self.box
+        return complex(x0, y0), complex(x1, y0), complex(x0, y1)
+
+    @property
+    def scale(self) -> NDArray[np.float64]:
+        """Its pixels for each of the image's, across and down."""
+        return np.divide(self.pixels.shape[::-1], np.subtract(self.box[2:], self.box[:2]))
+
+
 class Comparison(NamedTuple):
     """The edges of a posed example and of an image, on one grid over the example's box."""
 
@@ -30,24 +48,21 @@ class Comparison(NamedTuple):
     theirs: NDArray[np.complex64]
 
     @classmethod
-    def of(
-        cls, pyramid: Sequence[Grey], outline: Corners, thumbnail: Grey, size: Size, box: Box
-    ) -> Self:
-        """Compare an example that has that outline with a box of an image of that size."""
+    def of(cls, pyramid: Sequence[Grey], outline: Corners, patch: Patch, box: Box) -> Self:
+        """Compare an example that has that outline with what a patch shows of a box."""
         x0, y0, x1, y1 = box
-        across = (x1 - x0) * thumbnail.shape[1] / size[0]
-        down = (y1 - y0) * thumbnail.shape[0] / size[1]
+        across, down = (patch.scale * (x1 - x0, y1 - y0)).tolist()
         step = max(1, math.sqrt(across * down / MAX_CELLS))
         grid = max(round(across / step), MIN_SIDE), max(round(down / step), MIN_SIDE)
-        theirs = _sampled(thumbnail, (0, size[0], 1j * size[1]), box, grid, math.ceil(step))
+        theirs = _sampled(patch.pixels, patch.corners, box, grid, math.ceil(step))
         enough = math.prod(grid) * SAMPLES**2 / 2
         level = next((each for each in pyramid if each.size >= enough), pyramid[-1])
         ours = _sampled(level, outline, box, grid, SAMPLES)
-        matrix = _to_grid(level, outline, box, grid)
+        matrix = to_grid(level, outline, box, grid)
         covered = cv2.warpAffine(np.ones_like(level), matrix, grid, flags=cv2.INTER_NEAREST)
         # On its rim a copy meets a background, which the example does not have.
         inside = cv2.erode(covered, NEIGHBOURS, borderValue=0) > 0
-        return cls(_edges(ours, inside), _edges(theirs, inside))
+        return cls(edges(ours, inside), edges(theirs, inside))
 
     def negated(self) -> Self:
         """The comparison with the example's negative."""
@@ -64,9 +79,9 @@ class Comparison(NamedTuple):
 
         It grows with the number of edges, but parallel ones add nothing: they fit in many places.
         """
-        correlation, edges = self.correlation, self.ours.ravel()
+        correlation, ours = self.correlation, self.ours.ravel()
         information = -math.log(1 - min(correlation**2, MAX_EXPLAINED))
-        crossing = max(float(np.vdot(edges, edges).real - abs(edges @ edges)), 0)
+        crossing = max(float(np.vdot(ours, ours).real - abs(ours @ ours)), 0)
         return math.copysign(information, correlation) * math.sqrt(crossing)
 
     def agreement(self, side: int) -> NDArray[np.float64]:
@@ -85,12 +100,12 @@ class Comparison(NamedTuple):
 def _sampled(grey: Grey, corners: Corners, box: Box, grid: Size, samples: int) -> Grey:
     """What each cell of a grid over a box shows of a picture that lies at those corners."""
     finer = grid[0] * samples, grid[1] * samples
-    matrix = _to_grid(grey, corners, box, finer)
+    matrix = to_grid(grey, corners, box, finer)
     fine = cv2.warpAffine(grey, matrix, finer, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(cv2.resize(fine, grid, interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def _to_grid(grey: Grey, corners: Corners, box: Box, grid: Size) -> NDArray[np.float64]:
+def to_grid(grey: Grey, corners: Corners, box: Box, grid: Size) -> NDArray[np.float64]:
     """The affine matrix from the middles of the picture's pixels to those of the grid's cells."""
     x0, y0, x1, y1 = box
     origin, top_right, bottom_left = corners[:3]
@@ -105,7 +120,7 @@ def _to_grid(grey: Grey, corners: Corners, box: Box, grid: Size) -> NDArray[np.f
     )
 
 
-def _edges(grey: Grey, inside: NDArray[np.bool]) -> NDArray[np.complex64]:
+def edges(grey: MatLike, inside: NDArray[np.bool]) -> NDArray[np.complex64]:
     """Gradients, of which the strong ones are all about 1 long: lighting changes their length."""
     across, down = cv2.spatialGradient(grey, borderType=cv2.BORDER_REPLICATE)
     gradients = (across + np.complex64(1j) * down) * inside
