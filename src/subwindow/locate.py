@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from subwindow.cuboids.results import best_outcomes
-from subwindow.cuboids.volume import Triple, as_volume
+from subwindow.cuboids.volume import Slices, Triple, as_volume
 from subwindow.quality.base import BaseQuality
 from subwindow.quality.sum import as_quality
 from subwindow.search.budget import Budget, Match, Outcome
@@ -110,7 +110,7 @@ def best_boxes(
     limits = limits_for(quality.size, min_size, max_size, aspect, area, size)
     space = BoxSpace(quality.size, limits, max_overlap=float(max_overlap))
     outcomes = _outcomes(quality, bound, space, _budget(max_evaluations, max_seconds), floor)
-    return _matches(outcomes, k, floor)
+    return matches_of(outcomes, k, floor)
 
 
 def best_cuboid(
@@ -138,7 +138,7 @@ def best_cuboid(
     (0, 0, 0, 1, 2, 2)
     """
     voxels, budget = as_volume(volume), _budget(max_evaluations, max_seconds)
-    match = _match(next(best_outcomes(voxels, size, min_size, max_size, budget, -math.inf)))
+    match = _match(next(best_outcomes(Slices(voxels), budget, -math.inf, size, min_size, max_size)))
     if match is None:
         raise ValueError("every cuboid that meets the constraints holds a forbidden (-inf) voxel")
     if size is max_size is None and match.score > 0 and voxels.min() >= 0:
@@ -175,7 +175,8 @@ def best_cuboids(
     voxels, budget = as_volume(volume), _budget(max_evaluations, max_seconds)
     floor = float(min_score or 0)
     _check_count(k, floor)
-    return _matches(best_outcomes(voxels, size, min_size, max_size, budget, floor), k, floor)
+    outcomes = best_outcomes(Slices(voxels), budget, floor, size, min_size, max_size)
+    return matches_of(outcomes, k, floor)
 
 
 def _check_count(k: int | None, floor: float) -> None:
@@ -187,7 +188,8 @@ def _check_count(k: int | None, floor: float) -> None:
         raise ValueError(f"k must be a whole number of boxes, but got {k}")
 
 
-def _matches(outcomes: Iterator[Outcome], k: int | None, floor: float) -> list[Match]:
+def matches_of(outcomes: Iterator[Outcome], k: int | None, floor: float) -> list[Match]:
+    """The first `k` outcomes that have a box above the floor."""
     matches: list[Match] = []
     while k is None or len(matches) < k:
         match = _match(next(outcomes), stacklevel=4)

@@ -84,9 +84,19 @@ def test_a_baseline_may_be_a_share(scan, capsys):
     ]
 
 
-@pytest.mark.parametrize("as_saved", [np.array, np.log, lambda v: np.where(v < 0.101, np.nan, v)])
+@pytest.mark.parametrize(
+    "as_saved",
+    [
+        np.array,
+        np.log,
+        lambda values: np.where(values < 0.101, np.nan, values),
+        lambda values: np.where(values < 0.101, -9999, values),
+        lambda values: np.where(values < 0.101, -9999, values * 1000).astype(np.int16),
+        lambda values: (values * 250).astype(np.uint8),
+    ],
+)
 def test_a_large_volume_takes_three_times_its_size(scan, capsys, monkeypatch, as_saved):
-    monkeypatch.setattr(resize, "_ENOUGH_VOXELS", 2**16)
+    monkeypatch.setattr(resize, "_ENOUGH_CELLS", 2**14)
     values = np.random.default_rng(0).uniform(0.1, 0.2, (100, 96, 96)).astype(np.float32)
     values[31:70, 30:60, 20:70] += 0.7
     values = as_saved(values)
@@ -97,6 +107,19 @@ def test_a_large_volume_takes_three_times_its_size(scan, capsys, monkeypatch, as
     tracemalloc.stop()
     assert found["box"] == [20, 30, 31, 70, 60, 70]
     assert peak <= 3.1 * values.nbytes
+
+
+def test_cuboids_of_a_turned_volume_stay_disjoint(scan, capsys):
+    values = np.full((90, 8, 10), 10, np.uint8)
+    values[20:26, 2:6, 3:8], values[28:31, 2:6, 3:8] = 200, 100
+    found = cuboids(capsys, values, "--baseline", "20.5", "--size", "5,4,6")
+    assert found[0]["box"] == [3, 2, 20, 8, 6, 26]
+    assert [each["score"] for each in found] == [120 * 179.5, 60 * 79.5 - 60 * 10.5]
+    assert found[1]["box"][2] >= 26
+
+
+def test_a_baseline_below_every_voxel_leaves_one_blob(scan, capsys):
+    assert len(cuboids(capsys, scan, "--baseline", "-5", "--max-size", "4,4,4")) == 1
 
 
 def test_a_bad_file_is_named_and_the_rest_go_on(scan, capsys):

@@ -82,6 +82,12 @@ def test_noise_has_no_box_but_a_defect_in_it_has_one(seed, sigma, caplog):
     assert inside((46, 36, 54, 44), box) == 1
 
 
+def test_noise_of_few_peaks_mostly_has_no_box_but_a_defect_in_it_has_one():
+    good = [0.3 + 0.02 * smooth_noise(seed, 5, (56, 56)) for seed in range(20)]
+    assert sum(not boxes(values) for values in good) >= 16
+    assert all(boxes(values + 0.25 * blob(25, 30, 3, (56, 56))) for values in good)
+
+
 def test_smooth_noise_about_zero_has_no_box():
     assert boxes(smooth_noise(0)) == []
     assert boxes(smooth_noise(0) - 2) == [each.box for each in best_boxes(smooth_noise(0) - 2, 10)]

@@ -1,22 +1,17 @@
 """`subwindow box --volume`: cuboids from volumes in files."""
 
 import logging
-import math
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from subwindow.cli.output import BoxPrinter
 from subwindow.cuboids.volume import as_volume
-from subwindow.heatmaps.blobs import background_score
-from subwindow.heatmaps.boxes import baseline_for, check_k, scores_above
+from subwindow.heatmaps.boxes import baseline_for, check_k
 from subwindow.heatmaps.reading import read_map
 from subwindow.heatmaps.values import interpret_any
-from subwindow.locate import best_cuboids
+from subwindow.heatmaps.volumes import blob_cuboids
 from subwindow.search.budget import Match
 
 log = logging.getLogger(__name__)
@@ -63,37 +58,7 @@ def _cuboids(
     level = baseline_for(heatmap, *baseline)
     if heatmap.peak() <= level:
         return [], level
-    scores = scores_above(heatmap, level, np.result_type(volume.dtype, np.float32))
-    unit = math.exp(heatmap.log_peak or 0)
-    del heatmap  # which may hold copies of the volume
-    matches = (_one_for_each_blob if level else best_cuboids)(scores, k, **sizes)
-    return [replace(each, score=each.score * unit) for each in matches], level
-
-
-def _one_for_each_blob(scores: NDArray[Any], k: int, **sizes: Any) -> list[Match]:
-    """Flatten each cuboid's blob, or the caps that it leaves of a round one would come next."""
-    matches: list[Match] = []
-    background = background_score(scores)
-    floor = 0.0
-    while len(matches) < k and (found := best_cuboids(scores, 1, min_score=floor, **sizes)):
-        matches += found
-        starts, ends = np.reshape(found[0].box, (2, 3))[:, ::-1]
-        corner = np.maximum(2 * starts - ends, 0)
-        around = scores[tuple(map(slice, corner, 2 * ends - starts))]
-        inside = tuple(map(slice, starts - corner, ends - corner))
-        # Later cuboids are specks of noise if they score less than a single voxel of this one.
-        floor = floor or float(np.nextafter(around[inside].max(), 0))
-        around[_blobs_in(around > 0, inside)] = background
-        around[inside] = -np.inf
-    return matches
-
-
-def _blobs_in(raised: NDArray[np.bool_], part: tuple[slice, ...]) -> NDArray[np.bool_]:
-    """The raised voxels that are connected to those in a part of the volume."""
-    blobs, count = ndimage.label(raised, np.ones((3, 3, 3)))
-    is_inside = np.zeros(count + 1, bool)
-    is_inside[blobs[part]], is_inside[0] = True, False
-    return np.asarray(is_inside[blobs])
+    return blob_cuboids(heatmap, level, k, sizes), level
 
 
 def _read_volume(path: Path, channels: str | None) -> NDArray[Any]:

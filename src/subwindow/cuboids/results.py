@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from subwindow.cuboids.search import CuboidSearch
 from subwindow.cuboids.volume import Cuboid, Slices, Triple
@@ -17,16 +16,15 @@ Sides = tuple[int, ...]
 
 
 def best_outcomes(
-    voxels: NDArray[Any],
-    size: Triple | None,
-    min_size: Triple | None,
-    max_size: Triple | None,
+    slices: Slices,
     budget: Budget | None,
     floor: float,
+    size: Triple | None = None,
+    min_size: Triple | None = None,
+    max_size: Triple | None = None,
 ) -> Iterator[Outcome]:
     """The best cuboid above ``floor``, then the best beside it, and so on until there is none."""
-    slices = Slices(voxels)
-    least, most = map(slices.turn, _sides(voxels.shape, size, min_size, max_size))
+    least, most = map(slices.turn, _sides(slices.shape, size, min_size, max_size))
     search = CuboidSearch(slices, least, most, floor)
     while True:
         outcome = (budget or UNLIMITED).spend(search)
@@ -35,7 +33,8 @@ def best_outcomes(
             return
         cuboid = _trimmed(slices, search.box, least)
         box: Any = slices.turn_back(cuboid)
-        outcome = outcome._replace(box=box, score=exact_sum(slices.within(cuboid), 0.0))
+        voxels = slices.within(cuboid)
+        outcome = outcome._replace(box=box, score=exact_sum(voxels, -slices.baseline * voxels.size))
         yield _with_rounding_counted(outcome, slices, math.prod(least))
         search.forbid(cuboid)
 
@@ -68,7 +67,7 @@ def _triple(name: str, value: Any) -> Triple:
 
 def _trimmed(slices: Slices, cuboid: Cuboid, least: Sides) -> Cuboid:
     """Without the borders of zeros that the least size lets it drop."""
-    filled, sides = slices.within(cuboid).astype(bool).T, []
+    filled, sides = (slices.within(cuboid) != slices.baseline).T, []
     for axis in range(3):
         places = np.flatnonzero(filled.any(axis=tuple({0, 1, 2} - {axis}))).tolist() or [0]
         start = min(places[0], filled.shape[axis] - least[axis])

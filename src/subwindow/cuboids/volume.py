@@ -33,20 +33,21 @@ def as_volume(volume: Any) -> NDArray[Any]:
 class Slices:
     """A volume with its axes in the order that is quickest to search, and the cuboids taken.
 
-    Sums are made by additions alone, so a mask spoils only those that hold it.
+    A voxel scores its value less the baseline. Otherwise sums are made by additions alone, so a
+    mask spoils only those that hold it.
     """
 
-    def __init__(self, voxels: NDArray[Any]) -> None:
+    def __init__(self, voxels: NDArray[Any], baseline: float = 0.0) -> None:
         axes = sorted(range(3), key=lambda axis: -abs(voxels.strides[axis]))
         # Work grows with the square of the slices, which may be worth a copy.
         shortest = min(axes, key=lambda axis: voxels.shape[axis])
         if voxels.shape[axes[0]] > 2 * voxels.shape[shortest]:
             axes.sort(key=lambda axis: axis != shortest)
-        self._axes = axes
+        self._axes, self.shape, self.baseline = axes, voxels.shape, baseline
         self.voxels = np.ascontiguousarray(voxels.transpose(axes))
         self.size = size_of(self.voxels[0])
-        self.are_integers = voxels.dtype.kind != "f"
-        self.highest = self.voxels.max(axis=(1, 2)).astype(np.float64)
+        self.are_integers = voxels.dtype.kind != "f" and not baseline
+        self.highest = self.voxels.max(axis=(1, 2)).astype(np.float64) - baseline
         """The highest voxel of each slice that is not taken."""
         if not 2 * float(self.highest.max()) * voxels.size < math.inf:
             reject_non_finite(voxels)
@@ -57,8 +58,12 @@ class Slices:
         return len(self.voxels)
 
     def turn(self, size: tuple[int, ...]) -> tuple[int, ...]:
-        """A user's ``(width, height, depth)`` along these axes."""
+        """A user's ``(width, height, depth)``, or ``(x, y, z)``, along these axes."""
         return tuple(size[2 - axis] for axis in reversed(self._axes))
+
+    def turn_cuboid(self, cuboid: tuple[int, ...]) -> Cuboid:
+        x0, y0, z0, x1, y1, z1 = *self.turn(cuboid[:3]), *self.turn(cuboid[3:])
+        return x0, y0, z0, x1, y1, z1
 
     def turn_back(self, cuboid: Cuboid) -> Cuboid:
         """A cuboid along the user's axes."""
@@ -81,6 +86,8 @@ class Slices:
                 is_band = z % BAND == 0 and z + BAND <= end
                 total += self._band(z) if is_band else self.voxels[z]
                 z += BAND if is_band else 1
+        if self.baseline:
+            total -= self.baseline * (end - start)
         in_the_way = np.maximum(self._taken[:, 2], start) < np.minimum(self._taken[:, 5], end)
         for x0, y0, _, x1, y1, _ in self._taken[in_the_way].tolist():
             total[y0:y1, x0:x1] = -np.inf

@@ -7,7 +7,7 @@ import numpy as np
 
 from subwindow.boxes import iou
 from subwindow.heatmaps.basins import SPECK, Basins, Indices
-from subwindow.heatmaps.resize import Map, laid_out, thinned
+from subwindow.heatmaps.resize import Map, thinned
 from subwindow.locate import best_boxes
 from subwindow.search.boxset import Box, Size
 from subwindow.search.budget import Match
@@ -37,7 +37,7 @@ def blob_boxes(scores: Map, basins: Basins, k: int, constraints: Constraints) ->
 
 def background_score(scores: Map) -> float:
     """The typical score of a cell that is neither positive nor forbidden."""
-    sample = thinned(laid_out(scores))
+    sample = scores[thinned(scores)]
     low = sample[(sample <= 0) & (sample > -np.inf)]
     return float(np.median(low)) if len(low) else 0.0
 

@@ -12,7 +12,7 @@ from subwindow.heatmaps.baseline import choose_baseline
 from subwindow.heatmaps.basins import find_basins
 from subwindow.heatmaps.blobs import Constraints, background_score, blob_boxes, signed_boxes
 from subwindow.heatmaps.noise import is_noise
-from subwindow.heatmaps.resize import Map, few_slices, interpolated, laid_out
+from subwindow.heatmaps.resize import Map, few_slices, interpolated
 from subwindow.heatmaps.stacks import Crop, Sizes, for_each_map, seen_regions, split_maps
 from subwindow.heatmaps.values import Heatmap, interpret
 from subwindow.search.boxset import Box, Size
@@ -129,27 +129,28 @@ def baseline_for(heatmap: Heatmap, level: float | None, share: float | None) -> 
         log.warning("the map is constant, so it has no box")
         return heatmap.peak()
     if level is None:
-        values = heatmap.with_nan()
-        if is_noise(laid_out(values), heatmap.signed):
+        if is_noise(heatmap):
             log.warning(
                 "nothing stands out from the map's noise; for boxes, give a baseline as a number"
             )
             return heatmap.peak()
         if share is not None:
             level = heatmap.at_share(share)
+        elif heatmap.signed:
+            level = 0.0
         else:
-            level = 0.0 if heatmap.signed else heatmap.as_given(choose_baseline(few_slices(values)))
+            values = heatmap.with_nan(few_slices(heatmap.cells, heatmap.height))
+            level = heatmap.as_given(choose_baseline(values))
     if heatmap.peak() <= level:
         log.warning(f"no value of the map is above the baseline {level:g}, so it has no box")
     return level
 
 
-def scores_above(heatmap: Heatmap, baseline: float, dtype: Any) -> Map:
+def _scores_above(heatmap: Heatmap, baseline: float) -> Map:
     """The values less a baseline, with missing cells as background."""
-    scores: Map = np.subtract(heatmap.values, heatmap.as_searched(baseline), dtype=dtype)
-    if heatmap.missing.any():
-        scores[heatmap.missing] = -np.inf
-        scores[heatmap.missing] = background_score(scores)
+    scores: Map = np.subtract(heatmap.values(), heatmap.as_searched(baseline), dtype=np.float64)
+    if (missing := np.isnan(scores)).any():
+        scores[missing] = background_score(scores)
     return scores
 
 
@@ -159,7 +160,7 @@ def matches_above(
     """A map's boxes at a baseline, in the pixels of its photograph."""
     if heatmap.peak() <= baseline:
         return []
-    searched = scores = scores_above(heatmap, baseline, np.float64)
+    searched = scores = _scores_above(heatmap, baseline)
     if region:
         searched = interpolated(scores, _working_size(region, scores, any(constraints.values())))
     if heatmap.signed:

@@ -119,7 +119,7 @@ def _example(cells: Any, region: Box | None, boxes: Any) -> _Example:
     true = np.asarray([] if boxes is None else off_device(boxes), float)
     if true.size and (true.shape[-1:] != (4,) or not (area(true) > 0).any()):
         raise ValueError(f"true boxes must be (x0, y0, x1, y1), but got {true.tolist()}")
-    height, width = heatmap.values.shape
+    height, width = heatmap.cells.shape
     if true.size and not iou(true, region or (0, 0, width, height)).any():
         raise ValueError(
             f"no true box lies in the {width}×{height} map; give the image_size of their pixels"

@@ -9,7 +9,7 @@ from subwindow.search.boxset import Size
 
 Map = NDArray[Any]
 
-_ENOUGH_VOXELS = 2**22  # from which to choose a baseline
+_ENOUGH_CELLS = 2**22  # to judge a map by, and to hold in floats at a time
 
 
 def interpolated(scores: Map, size: Size) -> Map:
@@ -30,16 +30,22 @@ def laid_out(values: Map) -> Map:
     return values.reshape(-1, values.shape[-1])
 
 
-def few_slices(values: Map) -> Map:
-    """As `laid_out`, but of a large volume only evenly spaced slices and those of its extremes."""
-    slices = values.reshape(-1, *values.shape[-2:])
-    spaced = np.arange(0, len(slices), 1 + values.size // _ENOUGH_VOXELS)
-    if len(spaced) < len(slices):
-        lowest, highest = (extreme.reduce(slices, axis=(1, 2)) for extreme in (np.fmin, np.fmax))
-        slices = slices[np.union1d(spaced, [np.nanargmin(lowest), np.nanargmax(highest)])]
-    return laid_out(slices)
+def strips(cells: Map) -> list[slice]:
+    """A large map's rows, an even number at a time."""
+    count = 2 * max(1, _ENOUGH_CELLS // 2 // cells.shape[1])
+    return [slice(top, top + count) for top in range(0, len(cells), count)]
 
 
-def thinned(values: Map) -> Map:
-    """Evenly spaced cells, enough to estimate a quantile."""
-    return values[:: 1 + len(values) // 256, :: 1 + values.shape[1] // 256]
+def few_slices(cells: Map, height: int) -> NDArray[np.intp]:
+    """The rows of evenly spaced slices of a volume that is laid out, and of its extreme slices."""
+    slices = cells.reshape(-1, height * cells.shape[1])
+    chosen = np.arange(0, len(slices), 1 + cells.size // _ENOUGH_CELLS)
+    if len(chosen) < len(slices):
+        lowest, highest = (extreme.reduce(slices, axis=1) for extreme in (np.fmin, np.fmax))
+        chosen = np.union1d(chosen, [np.nanargmin(lowest), np.nanargmax(highest)])
+    return np.ravel(chosen[:, None] * height + np.arange(height))
+
+
+def thinned(cells: Map) -> tuple[slice, slice]:
+    """The index of evenly spaced cells, enough to estimate a quantile."""
+    return np.s_[:: 1 + len(cells) // 256, :: 1 + cells.shape[1] // 256]

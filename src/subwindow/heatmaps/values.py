@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from subwindow._util.nodata import fill_value
-from subwindow.heatmaps.resize import Map
+from subwindow.heatmaps.resize import Map, laid_out, strips
 from subwindow.quality.maps import as_floats, as_map, reject_non_finite
 
 log = logging.getLogger(__name__)
@@ -16,13 +16,33 @@ _OVERSHOOT = 0.02  # by which log(p + ε) may pass 0
 
 
 class Heatmap(NamedTuple):
-    """A map whose cells have been sorted out."""
+    """A map or a volume whose cells have been sorted out. They are not copied."""
 
-    values: Map
-    known: Map  # the values that are neither missing nor forbidden
-    missing: Any  # a mask, or False
-    signed: bool
-    log_peak: float | None  # of log-probabilities, whose `values` are then shares of the peak
+    cells: Map  # as they came; of a volume, its slices one below the other
+    height: int  # of a slice, or of the whole map
+    mask: Map  # of the cells that a masked array forbids
+    known: Map  # the `values` that are neither missing nor forbidden; if many, a sample
+    fill: float | None = None  # the cell that stands for no data
+    log_peak: float | None = None  # of log-probabilities, whose `values` are shares of the peak
+    lowest: float = -math.inf  # of the `values` that are no strays
+    signed: bool = False
+
+    def values(self, part: Any = ...) -> Map:
+        """Some cells as floats, with NaN where they are missing, and -inf where forbidden."""
+        values = as_floats(self.cells[part])
+        if self.fill is not None:
+            values = np.where(values == self.fill, np.nan, values)
+        if self.log_peak is not None:
+            # Here -inf is a probability of 0, and only a mask forbids a cell.
+            values = np.where(self.mask[part], -np.inf, np.exp(values - self.log_peak))
+        if self.lowest > -math.inf:
+            values = np.where((-np.inf < values) & (values < self.lowest), np.nan, values)
+        return values
+
+    def with_nan(self, part: Any) -> Map:
+        """Some `values`, with NaN for the forbidden ones too."""
+        values = self.values(part)
+        return np.where(values == -np.inf, np.nan, values)
 
     def is_constant(self) -> bool:
         return not self.known.size or bool(self.known.min() == self.known.max())
@@ -42,12 +62,6 @@ class Heatmap(NamedTuple):
         low, high = float(self.known.min()), float(self.known.max())
         return self.as_given(low + share * (high - low))
 
-    def with_nan(self) -> Map:
-        """The `values` with NaN for all that are not known."""
-        if self.known.size + np.count_nonzero(np.isnan(self.values)) == self.values.size:
-            return self.values
-        return np.where(self.missing | np.isinf(self.values), np.nan, self.values)
-
     def peak(self) -> float:
         """The highest value, in the units in which the map came."""
         return self.as_given(self.known.max()) if self.known.size else 0.0
@@ -60,37 +74,41 @@ def interpret(cells: Map) -> Heatmap:
 
 def interpret_any(cells: Map, mask: Any = np.ma.nomask) -> Heatmap:
     """As `interpret`, for a volume too. Masked cells are ``-inf`` already."""
-    values = as_floats(cells)
-    known, missing = _known_values(values)
+    rows = laid_out(cells)
+    heatmap = Heatmap(rows, cells.shape[-2], np.broadcast_to(mask, rows.shape), np.zeros(0))
+    known, missing = _known_values(heatmap)
+    if np.fmax.reduce(rows, axis=None) == np.inf:
+        reject_non_finite(np.where(np.isnan(cells), 0, cells))
+    if missing and not (known.size and known.min() < known.max()):
+        reject_non_finite(cells)  # NaN has taken the place of whatever the map showed.
     if (fill := fill_value(known)) is not None:
-        known, missing = known[known != fill], missing | (values == fill)
+        heatmap = heatmap._replace(fill=fill)
+        known, missing = _known_values(heatmap)
     if not known.size:
-        return Heatmap(values, known, missing, False, None)
-    log_peak = float(known.max()) if _are_logarithms(known) else None
-    if log_peak is not None:
-        # Here -inf is a probability of 0, and only a mask forbids a cell.
-        values = values - log_peak
-        np.exp(values, out=values)
-        values[mask] = -np.inf
-        known = values[~(mask | missing)] if mask.any() or missing.any() else values
+        return heatmap
+    if _are_logarithms(known):
+        heatmap = heatmap._replace(log_peak=float(known.max()))
+        known, missing = _known_values(heatmap)
     signed = is_signed(known)
     if not signed and (lowest := _lowest_plausible(known)) > known.min():
-        known, missing = known[known >= lowest], missing | (np.isfinite(values) & (values < lowest))
-    if missing.any():
-        log.info(f"{np.count_nonzero(missing):,} missing or stray cell(s) count as background")
-    return Heatmap(values, known, missing, signed, log_peak)
+        heatmap = heatmap._replace(lowest=lowest)
+        known, missing = _known_values(heatmap)
+    if missing:
+        log.info(f"{missing:,} missing or stray cell(s) count as background")
+    return heatmap._replace(known=known, signed=signed)
 
 
-def _known_values(values: Map) -> tuple[Map, Any]:
-    """A map's finite values, and where it is NaN."""
-    if -np.inf < values.min() <= values.max() < np.inf:
-        return values, np.False_
-    known, missing = values[np.isfinite(values)], np.isnan(values)
-    if (values == np.inf).any():
-        reject_non_finite(np.where(missing, 0, values))
-    if missing.any() and not (known.size and known.min() < known.max()):
-        reject_non_finite(values)  # NaN has taken the place of whatever the map showed.
-    return known, missing
+def _known_values(heatmap: Heatmap) -> tuple[Map, int]:
+    """The finite values, or a fair sample of each strip's with its extremes; and how many NaN."""
+    parts, samples, missing = strips(heatmap.cells), [], 0
+    for values in map(heatmap.values, parts):
+        finite = values[np.isfinite(values)]
+        missing += int(np.isnan(values).sum())
+        if len(parts) > 1 and finite.size:
+            drawn = np.random.default_rng(0).choice(finite, finite.size // len(parts) // 4)
+            finite = np.append(drawn, [finite.min(), finite.max()])
+        samples.append(finite)
+    return np.concatenate(samples), missing
 
 
 def _are_logarithms(values: Map) -> bool:
