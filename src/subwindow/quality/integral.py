@@ -14,6 +14,7 @@ from subwindow.search.boxset import Box, BoxSet, Range, lengths, middle
 from subwindow.search.rounding import ROUNDING, Rounding
 
 Slopes = tuple[float, float, float, float]
+LEVEL = (0.0, 0.0, 0.0, 0.0)
 
 
 class Integrals(NamedTuple):
@@ -40,39 +41,51 @@ class Integrals(NamedTuple):
         return _cell_sum(self.scores, box, self.constant)
 
     def bound(self, boxes: BoxSet, floor: float) -> float:
-        """The textbook bound: all that the largest box can gain, less all the smallest must lose.
-
-        Where that is not low enough, the tighter bound.
-        """
-        losses = box_sum(self.signed, boxes.smallest) - box_sum(self.positive, boxes.smallest)
-        value = box_sum(self.positive, boxes.largest) + losses + _offset(self, boxes)
-        if self.highest <= 0:
-            cells = lengths(boxes.x0, boxes.x1)[0] * lengths(boxes.y0, boxes.y1)[0]
-            value = min(value, cells * self.highest + self.constant)
+        """The textbook bound and, where that is not low enough, the tighter one."""
+        value = textbook_bound(self, boxes)
         if self.tight and value > floor:
-            value = min(value, tight_bound(self, boxes, (0.0, 0.0, 0.0, 0.0)))
+            value = min(value, by_sides(self, boxes, LEVEL) + by_corners(self, boxes))
         return value
 
 
 @jitable
-def tight_bound(self: Integrals, boxes: BoxSet, slopes: Slopes) -> float:
-    """Move each side of the middle box on its own, as far as pays.
+def textbook_bound(self: Integrals, boxes: BoxSet) -> float:
+    """All that the largest box can gain, less all that the smallest must lose."""
+    losses = box_sum(self.signed, boxes.smallest) - box_sum(self.positive, boxes.smallest)
+    value = box_sum(self.positive, boxes.largest) + losses + _offset(self, boxes)
+    if self.highest <= 0:
+        cells = lengths(boxes.x0, boxes.x1)[0] * lengths(boxes.y0, boxes.y1)[0]
+        value = min(value, cells * self.highest + self.constant)
+    return value
 
-    That misses only a rectangle at each corner, which adds at most its mass: the only slack.
+
+@jitable
+def by_sides(self: Integrals, boxes: BoxSet, slopes: Slopes) -> float:
+    """Move each side of the middle box on its own, as far as pays. `by_corners` bounds the rest.
+
     Each coordinate also earns its slope for every step above the low end of its range.
     """
     x0, y0, x1, y1 = middle(boxes)
-    value = (
+    return (
         _best_difference(self.signed.T, boxes.x0, y0, y1, slopes[0])
         + _best_difference(self.signed, boxes.y0, x0, x1, slopes[1])
         + _best_difference(self.signed.T, boxes.x1, y1, y0, slopes[2])
         + _best_difference(self.signed, boxes.y1, x1, x0, slopes[3])
         - box_sum(self.signed, (x0, y0, x1, y1))
     )
-    for xs, x, x_sign in (boxes.x0, x0, -1.0), (boxes.x1, x1, 1.0):
-        for ys, y, y_sign in (boxes.y0, y0, -1.0), (boxes.y1, y1, 1.0):
-            value += _corner_bound(self, xs, ys, x, y, x_sign * y_sign)
-    return value + _offset(self, boxes)
+
+
+@jitable
+def by_corners(self: Integrals, boxes: BoxSet) -> float:
+    """Sides that move apart miss a rectangle at each corner, whose mass is the only slack."""
+    x0, y0, x1, y1 = middle(boxes)
+    return (
+        _corner_bound(self, boxes.x0, boxes.y0, x0, y0, 1.0)
+        + _corner_bound(self, boxes.x1, boxes.y0, x1, y0, -1.0)
+        + _corner_bound(self, boxes.x0, boxes.y1, x0, y1, -1.0)
+        + _corner_bound(self, boxes.x1, boxes.y1, x1, y1, 1.0)
+        + _offset(self, boxes)
+    )
 
 
 @jitable

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subwindow._util.jit import jitable
-from subwindow.quality.integral import Integrals, tight_bound
+from subwindow.quality.integral import LEVEL, Integrals, by_corners, by_sides, textbook_bound
 from subwindow.quality.tables import Table, box_sum
 from subwindow.search.boxset import Box, BoxSet, Range, middle
-from subwindow.search.dispatch import bound, score
+from subwindow.search.dispatch import score
 from subwindow.search.rounding import Rounding
 
 _MARGIN = 1e-13  # the share by which a limit is eased, for rounding
@@ -47,7 +47,11 @@ class Overlapping(NamedTuple):
 
         The payments lie below a plane, whose slopes join the sides' terms in the sum's bound.
         """
-        plain = bound(self.sums, boxes, floor)
+        plain = textbook_bound(self.sums, boxes)
+        if plain <= floor:
+            return plain
+        corners = by_corners(self.sums, boxes)
+        plain = min(plain, by_sides(self.sums, boxes, LEVEL) + corners)
         if plain <= floor:
             return plain
         x0, y0, x1, y1 = boxes
@@ -65,7 +69,7 @@ class Overlapping(NamedTuple):
         if paid == nothing:
             return plain
         slopes = _slope(paid.x0, x0), _slope(paid.y0, y0), _slope(paid.x1, x1), _slope(paid.y1, y1)
-        return min(plain, paid.low + tight_bound(self.sums, boxes, slopes))
+        return min(plain, paid.low + by_sides(self.sums, boxes, slopes) + corners)
 
 
 @jitable

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from subwindow.quality.base import BaseQuality, Plus
-from subwindow.quality.integral import Integrals, tight_bound
+from subwindow.quality.integral import Integrals, by_corners, by_sides
 from subwindow.quality.prior import Gaussians, Prior, plane_above
 from subwindow.search.boxset import Box, BoxSet
 from subwindow.search.dispatch import Bounded, bound, score
@@ -47,4 +47,6 @@ class _Regularized(NamedTuple):
         if apart <= floor:
             return apart
         height, slopes = plane_above(self.prior, boxes)
-        return min(apart, height + tight_bound(self.sums, boxes, slopes))
+        return min(
+            apart, height + by_sides(self.sums, boxes, slopes) + by_corners(self.sums, boxes)
+        )

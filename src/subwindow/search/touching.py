@@ -26,7 +26,7 @@ class Touching:
     that the best box beats, down to the ``floor``, for when that box has been taken.
     """
 
-    first_slice = BranchAndBound.first_slice
+    first_slice = TURN
     box: Box | None
 
     def __init__(self, quality_for: Callable[[Boxes], Bounded], floor: float) -> None:
