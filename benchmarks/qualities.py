@@ -120,7 +120,7 @@ def compiled_sum(scores: np.ndarray) -> sw.Quality:
 
 
 def against_exhaustive(data: Path) -> None:
-    size = width, height = 320, 240
+    size = 320, 240
     points, other = (np.loadtxt(data / "points" / f"raccoon-{i}.clst", int) for i in (1, 2))
     points = points[(points[:, :2] < size).all(axis=1)]
     own = compiled_sum(dict(real_maps(data, [10]))["rbc-1 ×10"].astype(float))
@@ -132,15 +132,18 @@ def against_exhaustive(data: Path) -> None:
                 kind, points[:, :2], points[:, 2], query, size
             )
     rng = np.random.default_rng(0)
-    for count, vocabulary in (1000, 20), (5000, 100), (5000, 1000), (20_000, 50), (76_800, 20):
-        located = rng.integers(0, size, (count, 2)), rng.integers(0, vocabulary, count)
+    counts = (1000, 20), (5000, 100), (5000, 1000), (20_000, 50), (76_800, 20)
+    for count, vocabulary, sides in [*((*each, size) for each in counts), (19_200, 20, (160, 120))]:
+        located = rng.integers(0, sides, (count, 2)), rng.integers(0, vocabulary, count)
         query = rng.random(vocabulary)
         for kind in sw.Intersection, sw.ChiSquare:
             name = f"{kind.__name__}, {count:,} random points of {vocabulary:,} words"
-            makers[name] = partial(kind, *located, query, size)
+            name += "" if sides == size else ", in {}×{}".format(*sides)
+            makers[name] = partial(kind, *located, query, sides)
     header("320×240", "ours, ms", "exhaustive, s (from 16 sizes)", "ratio")
     for name, make in makers.items():
         sample = partial(sw.exhaustive, make(), min_size=(100, 80), max_size=(103, 83))
+        width, height = make().size
         boxes, scored = math.comb(width + 1, 2) * math.comb(height + 1, 2), sample().evaluations
         assert sw.best_box(make()).gap == 0
         ours, theirs = (
