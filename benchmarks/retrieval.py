@@ -3,7 +3,7 @@
     python benchmarks/retrieval.py DATA WORK [--parts PART...] [--features dinov2] [--model MODEL]
 
 DATA holds raccoon/, coco128/, bccd/, logos/ and suite/. WORK keeps images and indexes between runs,
-so empty it after a change to what an index holds. `scale` runs with earlier releases too.
+so empty it after a change to what an index holds. `scale` and `boxes` also run with 0.1.0.
 Times are CPU time on one core, except that `cores` goes by the clock. It needs Linux.
 """
 
@@ -103,6 +103,18 @@ def crops(options):
 
 def crops_of(paths, options):
     return sets.crops(paths, options.queries, options.seed)
+
+
+def boxes(options):
+    """A trial of crops that is small enough for DINOv2."""
+    paths = sets.photographs(options.data)[:320:16]
+    find, overlaps = first_hit(indexed(options, "few", paths)), []
+    for query, path, box in sets.crops(paths, 40, options.seed):
+        found = find(query)
+        overlaps.append(iou(found[1], box).item() if found and found[0] == path else 0)
+    print(f"\n{len(overlaps)} crops of {len(paths)} photographs, {options.features}")
+    row("mean IoU of the first box", f"{np.mean(overlaps):.2f}")
+    row("first and IoU 0.5", np.count_nonzero(np.array(overlaps) >= 0.5))
 
 
 def things(options, name, archive, queries):
@@ -240,7 +252,9 @@ def row(*cells):
 
 
 def main():
-    parts = {part.__name__: part for part in (crops, logos, small, buttons, kinds, scale, cores)}
+    parts = {
+        part.__name__: part for part in (crops, boxes, logos, small, buttons, kinds, scale, cores)
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)

@@ -43,7 +43,9 @@ class SiftRansac:
             if pose is not None:
                 corners = pose @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]
                 found = Found(path, (*corners.min(axis=1), *corners.max(axis=1)))
-                best = sorted([*best, (inliers.sum(), found)], key=lambda each: -each[0])[:k]
+                best = sorted(
+                    [*best, (np.count_nonzero(inliers), found)], key=lambda each: -each[0]
+                )[:k]
         return [found for _, found in best]
 
 

@@ -14,7 +14,7 @@ from subwindow.retrieval.describing import Describer
 from subwindow.retrieval.geometry import Complexes, Pose
 from subwindow.retrieval.thumbnails import MAX_CELLS, MIN_SIDE, SAMPLES, Grey
 
-DRAWN = 0.1  # Lettering that is cropped closely has no more flatness than this.
+DRAWN = 0.1  # Lettering that is cropped closely may have little more flatness than this.
 
 
 class Example:

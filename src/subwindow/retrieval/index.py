@@ -134,9 +134,9 @@ class Index:
             The part of `query` to look for; by default all of it.
         k : int
         rerank : bool
-            Whether to compare the example with the thumbnails of the leading images, and to look
-            again with the features of the best. Without it only the example's own matches count,
-            and each box holds just those.
+            Whether to compare the example with the leading images, and to look again with the
+            features of the best. Without it only the example's own matches count, and each box
+            holds just those.
         channels : str, int or sequence, optional
             Those of `query` to look at; by default the index's.
         """
