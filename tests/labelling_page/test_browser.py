@@ -233,7 +233,7 @@ def test_from_pictures_to_a_spreadsheet(context, tmp_path, monkeypatch):
             tab.page.fill("#scale input", typed)
             tab.page.click("#start")
             tab.says("#training", "the pixel size must be" if typed == "wide" else "%")
-        tab.says("#results-facts", "Found in 6 files, by your own labels in the 2 complete")
+        tab.says("#results-facts", "Counted in 6 files: from your own labels in the 2 complete")
         files = {}
         for name in ("counts.csv", "objects.csv", "model.safetensors"):
             with tab.page.expect_download() as download:

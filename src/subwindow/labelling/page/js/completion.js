@@ -44,10 +44,10 @@ function render() {
   const { labels } = state;
   const isOpen = Boolean(labels) && !labels.complete;
   Object.assign($("#complete"), { checked: Boolean(labels?.complete), disabled: !labels });
-  const words = labels?.boxes.length ? "Complete, and next" : "Nothing here, and next";
+  const words = labels?.boxes.length || shown().length ? "Complete, and next" : "Nothing here, and next";
   say("#finish span", isOpen ? words : "Next picture");
   $("#skip").disabled = !isOpen;
 }
 
 $("#complete").addEventListener("change", toggleComplete);
-watch(["labels"], render);
+watch(["labels", "suggested", "least"], render);

@@ -9,6 +9,8 @@ function hint() {
   const { labels, selected, rounds } = state;
   if (!labels) return state.number === null ? "Reading the labels that the folder has…" : "";
   if (selected) return "Drag the box or its edges. {1}–{9} set its class, and {Delete} removes it.";
+  if (state.inReview && labels.complete) return "This picture now counts by its labels. {R} goes back to the results.";
+  if (state.inReview && shown().length) return "The dashed boxes were counted. {A} accepts them; mend them, and press {C}.";
   if (labels.complete) return "This picture is complete. {Enter} opens the one that will teach most.";
   if (state.searched) return "Suggestions cover the white frame, which follows as you pan. {A} accepts them.";
   if (shown().length) return "{A} accepts the dashed boxes. A click accepts one; a right-click dismisses it.";

@@ -30,12 +30,12 @@ function card({ picture, size: [width, height], boxes }) {
 
 function sources(statuses, labelled) {
   const done = new Map(statuses).get("ok") ?? 0;
-  const own = `your own labels in the ${counted(labelled, "complete picture")}`;
-  const model = `the model’s boxes in ${labelled ? `the other ${numeral(done - labelled)}` : "all"}`;
+  const own = `from your own labels in the ${counted(labelled, "complete picture")}`;
+  const model = `from the model’s boxes in ${labelled ? `the other ${numeral(done - labelled)}` : "all"}`;
   const used = [labelled && own, done > labelled && model].filter(Boolean).join(", and ");
   const failed = statuses.filter(([status]) => status !== "ok");
   const others = failed.map(([status, count]) => ` ${numeral(count)} more ${count === 1 ? "is" : "are"} ${status}.`);
-  return `Found in ${counted(done, "file")}${used && `, by ${used}`}.${others.join("")}`;
+  return `Counted in ${counted(done, "file")}${used && `: ${used}`}.${others.join("")}`;
 }
 
 export async function showResults() {
