@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from subwindow import detect_images
 from subwindow._util.parallel import JOBS_IN_FLIGHT, map_files, ordered_map
+from subwindow._util.threads import in_pool
 from tests.photographs import SquareFinder, write_squares
 
 
@@ -50,3 +51,9 @@ def test_processes_serve_as_well_as_threads(tmp_path):
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         results = list(detect_images(SquareFinder(), paths, executor=pool))
     assert [len(result.found) for result in results] == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("count", [0, 1, 3])
+def test_only_a_lone_file_has_the_cores_to_itself(tmp_path, count):
+    paths = (tmp_path / f"{number}.png" for number in range(count))
+    assert [shares for _, shares in map_files(lambda _: in_pool(), paths)] == [count > 1] * count

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
 
@@ -72,7 +73,10 @@ def map_files(
 
     A file on which `work` raises ValueError is named in the log, and its result is None.
     """
-    attempt = partial(run_as_job, _attempt, work)
+    first = list(islice(paths := iter(paths), 2))
+    paths, attempt = chain(first, paths), partial(_attempt, work)
+    if len(first) > 1 or executor is not None:  # A lone file may have all the cores for its parts.
+        attempt = partial(run_as_job, attempt)
 
     def start(pool: Executor, path: F) -> Future[Outcome[F, R]]:
         stamp = stamp_of(Path(path))
