@@ -65,13 +65,13 @@ def test_each_class_is_counted_from_where_its_totals_agree(tmp_path):
     data = gather(samples(tmp_path, range(3), count=2))
     confidence, label = np.array([0.9, 0.7, 0.2, 0.1]), np.array([0, 0, 1, 1])
     found = [Found(each.xyxy[label], confidence, label) for each in data.samples]
-    assert choose_thresholds(data, found).tolist() == [0.71, 0.2]
+    assert choose_thresholds(data, found, data).tolist() == [0.71, 0.2]
 
 
 def test_a_class_that_cannot_be_held_out_follows_the_others(tmp_path):
     data = gather([*samples(tmp_path, [0]), *samples(tmp_path, range(1, 5), count=1)])
     found = [Found(data.samples[i].xyxy, np.array([0.3]), np.array([0])) for i in data.checked]
-    assert choose_thresholds(data, found).tolist() == [0.3, 0.3]
+    assert choose_thresholds(data, found, data).tolist() == [0.3, 0.3]
 
 
 def deep_samples(folder, frames, box=(20, 20, 26, 26)):

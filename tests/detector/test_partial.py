@@ -12,6 +12,7 @@ from subwindow.detector.method import Found
 from subwindow.detector.training import run
 from subwindow.detector.training.dataset import TrainingSet
 from subwindow.detector.training.partial import check_complete, impute
+from subwindow.detector.training.thresholds import choose_thresholds
 from tests.detector.conftest import shorten
 from tests.detector.scenes import SHAPES, samples, scene
 from tests.labelling import truth, voc, voc_object, write
@@ -55,6 +56,17 @@ def test_imputing_restores_the_total_and_keeps_the_labels(coverage):
     assert not imputed.incomplete
     for old, new in zip(data.samples, imputed.samples, strict=True):
         np.testing.assert_array_equal(new.xyxy[: len(old.xyxy)], old.xyxy)
+
+
+def test_boxes_on_doubtful_places_count_towards_the_imputed_total():
+    data, found = simulated(1 / 3, 2, complete=False)
+    imputed = impute(data, found)
+    assert sum(sample.ignored.sum() for sample in imputed.samples) > IMAGES
+    noise = np.random.default_rng(1).normal(0, 0.2, (IMAGES, PLACES))
+    again = [f._replace(confidence=f.confidence + n) for f, n in zip(found, noise, strict=True)]
+    [threshold] = choose_thresholds(data, again, imputed)
+    total = sum(np.sum(each.confidence >= threshold) for each in again)
+    assert total == pytest.approx(len(imputed.objects), rel=0.03)
 
 
 def test_a_third_of_the_labels_gives_the_whole_count(tmp_path, monkeypatch, caplog):

@@ -40,7 +40,8 @@ def train(
     method, imputed, found = (fit_plain if plain else fit_voting)(data, extractor, seed)
     if partial is None:
         check_complete(data, found)
-    thresholds = dict(zip(data.classes, choose_thresholds(imputed, found).tolist(), strict=True))
+    chosen = choose_thresholds(data, found, imputed)
+    thresholds = dict(zip(data.classes, chosen.tolist(), strict=True))
     report_held_out(data, [each.named(data.classes) for each in found], thresholds)
     return Detector(
         data.classes,
