@@ -29,9 +29,19 @@ from subwindow._util.parallel import ordered_map
 from subwindow.images import find_images
 
 SUITE = "aquarium", "cards", "chess", "construction", "potholes", "screenshots", "thermal"
-CASES = *SUITE, "raccoon", "raccoon-10", "raccoon-x10", "bccd", "colonies"
+CASES = (
+    *SUITE,
+    "raccoon",
+    "raccoon-10",
+    "raccoon-x10",
+    "bccd",
+    "colonies",
+    "bccd-third",
+    "chess-third",
+)
 METHODS = "dinov2", "sift", "plain", "dlib"
 PARTS = "remedies", "sizes", "speed", "false-alarms"
+TIMED = 10  # Images.
 COMMAND = Path(sys.executable).with_name("subwindow")
 
 
@@ -42,6 +52,7 @@ class Case:
     train: Path
     test: Path
     splits: tuple[str | None, str | None] = None, None
+    partial: bool = False
 
 
 class Cost(NamedTuple):
@@ -55,6 +66,9 @@ def prepare(name: str, data: Path, scratch: Path) -> Case:
         return Case(data / "suite" / name / "train", data / "suite" / name / "test")
     if name == "bccd":
         return Case(data / "bccd", data / "bccd", ("trainval", "test"))
+    if name.endswith("-third"):
+        whole = prepare(name.removesuffix("-third"), data, scratch)
+        return Case(write_third(whole, scratch), whole.test, (None, whole.splits[1]), partial=True)
     if name == "colonies":
         return Case(write_colonies(scratch / "train", 3, 0), write_colonies(scratch / "test", 2, 1))
     train = data / "raccoon" / "train"
@@ -67,6 +81,18 @@ def prepare(name: str, data: Path, scratch: Path) -> Case:
                     shutil.copyfile(source, scratch / f"{copy}-{source.name}")
         train = scratch
     return Case(train, data / "raccoon" / "test")
+
+
+def write_third(case: Case, folder: Path) -> Path:
+    """The training images, with a random third of their boxes."""
+    rng, lines = np.random.default_rng(0), ["filename,xmin,ymin,xmax,ymax,class"]
+    for sample in sw.read_dataset(case.train, split=case.splits[0]).samples:
+        shutil.copy(sample.path, folder)
+        for xyxy, label in zip(sample.xyxy, sample.label, strict=True):
+            if rng.random() < 1 / 3:
+                lines.append(",".join(map(str, (sample.path.name, *xyxy, label))))
+    (folder / "boxes.csv").write_text("\n".join(lines))
+    return folder
 
 
 def run(*command: object) -> Cost:
@@ -85,7 +111,14 @@ def train(command: Path, case: Case, method: str, model: Path, seed: int) -> Cos
         return Cost(np.nan, np.nan, np.nan)
     options = ["--plain"] if method == "plain" else ["--features", method]
     options += ["--split", case.splits[0]] if case.splits[0] else []
+    options += ["--partial"] if case.partial else []
     return run(command, "train", case.train, "-o", model, "--seed", seed, *options)
+
+
+def speed(command: Path, model: Path, paths: list[Path]) -> tuple[float, float]:
+    """The CPU seconds of each further image, and the seconds of a whole command on one."""
+    many, one = (run(command, "detect", model, *paths[:count]) for count in (1 + TIMED, 1))
+    return (many.cpu_seconds - one.cpu_seconds) / TIMED, one.seconds
 
 
 def measure(name: str, case: Case, method: str, model: Path, options: argparse.Namespace) -> dict:
@@ -115,12 +148,10 @@ def measure(name: str, case: Case, method: str, model: Path, options: argparse.N
         empty = sw.detect_images(detector, options.data / "coco128")
         figures["coco128 fired"] = sum(len(each.found) > 0 for each in empty)
     if "speed" in options.parts:
-        ours = run(COMMAND, "detect", model, *paths).cpu_seconds
-        figures["CPU s an image"] = ours / len(paths)
-        figures["one image, s"] = run(COMMAND, "detect", model, paths[0]).seconds
+        figures["CPU s an image"], figures["one image, s"] = speed(COMMAND, model, paths)
         if options.peer:
             train(options.peer, case, method, model := model.with_suffix(".peer"), options.seed)
-            figures["peer's ratio"] = run(options.peer, "detect", model, *paths).cpu_seconds / ours
+            figures["peer's CPU s an image"], _ = speed(options.peer, model, paths)
     print(name, method, {key: round(float(x), 3) for key, x in figures.items()}, file=sys.stderr)
     return figures
 

@@ -127,19 +127,29 @@ def test_parts_are_the_means_of_the_cells_under_them():
     expected = fine.reshape(3, 6, 3, 12, 2).mean(axis=(1, 3)).ravel()
     [parts] = pooled_parts(grid, np.array([[1, 0.5, 7, 3.5]]))
     np.testing.assert_allclose(parts, expected, atol=1e-4)
+    [beyond] = pooled_parts(grid, np.array([[6.5, -2, 9, 0.5]]), parts=1)
+    np.testing.assert_allclose(beyond, grid[0, 6], atol=1e-4)
 
 
 def test_a_discriminant_hears_a_faint_part_under_loud_noise():
     rng, kind = np.random.default_rng(0), np.arange(400) % 2
     samples = np.float32(rng.normal(0, [3, 0.1, 0.1], (400, 3)) + np.outer(kind, [0, 1, 0]))
     classifier = discriminant(samples[:200], kind[:200], 2)
-    assert np.array_equal(classifier.log_chances(samples[200:], 1) > np.log(0.5), kind[200:])
+    assert np.array_equal(
+        np.argmax(samples[200:] @ classifier.matrix + classifier.bias, 1), kind[200:]
+    )
     assert not discriminant(samples, kind, 3).matrix.any()
+
+
+def at_cosines(*cosines):
+    return np.array([[cosine, np.sqrt(1 - cosine**2), 0, 0] for cosine in cosines])
 
 
 def test_a_stranger_is_doubted_and_a_variant_is_not():
     embeddings = np.random.default_rng(0).normal([4, 0, 0, 0], 0.3, (40, 4))
     embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
     prototypes = fit_prototypes(embeddings, np.zeros(40, int), np.arange(40) % 4, 1)
-    variant, stranger = prototypes.ceiling(np.array([[0.9, 0.44, 0, 0], [0.6, 0.8, 0, 0]]), [0, 0])
+    variant, stranger = prototypes.ceiling(at_cosines(0.92, 0.6), [0, 0], smallness=0)
     assert variant > 3 and stranger < -1
+    large, small = prototypes.ceiling(at_cosines(0.79, 0.79), [0, 0], smallness=np.array([0, 1]))
+    assert large < -1 and small > 1

@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
+from subwindow._util.jit import kernel
 from subwindow.boxes import Floats, area
 from subwindow.detector.layers import Array
 
 PARTS, COMPONENTS = 3, 192  # To a box's side, and of each part's descriptor.
 SMALLEST = 1.8  # Cells.
 LEAST_LOG_CHANCE = -5.0
+BOXES_AT_ONCE = 256
 
 
 class Classifier(NamedTuple):
@@ -30,10 +32,17 @@ class Classifier(NamedTuple):
         """The one whose logits are the mean of theirs."""
         return cls(*(np.mean(arrays, axis=0) for arrays in zip(*classifiers, strict=True)))
 
-    def log_chances(self, parts: Array, label: int) -> Floats:
-        """How likely each box is to be of a class, if it is of any."""
-        logs = log_softmax(parts @ self.matrix + self.bias, axis=1)[:, label]
-        return np.asarray(np.maximum(logs, LEAST_LOG_CHANCE), float)
+    def opinions(
+        self, descriptors: NDArray[np.floating], xyxy: Floats, labels: NDArray[np.int64]
+    ) -> Floats:
+        """The log chance that each box, in cells, is of its class; 0 if it is too small to read."""
+        logits = np.empty((len(xyxy), len(self.bias)))
+        grid = np.ascontiguousarray(descriptors[..., :COMPONENTS], np.float32)
+        for start in range(0, len(xyxy), BOXES_AT_ONCE):
+            rows = slice(start, start + BOXES_AT_ONCE)
+            logits[rows] = pooled_parts(grid, xyxy[rows]) @ self.matrix + self.bias
+        logs = log_softmax(logits, axis=1)[np.arange(len(xyxy)), labels]
+        return np.asarray(np.maximum(logs, LEAST_LOG_CHANCE) * has_parts(xyxy))
 
 
 def has_parts(xyxy: Floats) -> NDArray[np.bool_]:
@@ -41,22 +50,25 @@ def has_parts(xyxy: Floats) -> NDArray[np.bool_]:
     return np.asarray(area(xyxy) > SMALLEST**2)
 
 
-def pooled_parts(descriptors: NDArray[np.floating], xyxy: Floats) -> Array:
-    """For each box, in cells, the mean descriptors of its parts, side by side."""
-    grid = descriptors[..., :COMPONENTS]
-    parts = np.empty((len(xyxy), PARTS, PARTS, grid.shape[2]), np.float32)
-    for own, (x0, y0, x1, y1) in zip(parts, xyxy, strict=True):
-        (rows, down), (columns, across) = _shares(y0, y1, len(grid)), _shares(x0, x1, grid.shape[1])
-        own[:] = across @ np.tensordot(down, grid[rows, columns], 1)
-    return parts.reshape(len(xyxy), PARTS**2 * grid.shape[2])
+def pooled_parts(descriptors: NDArray[np.floating], xyxy: Floats, parts: int = PARTS) -> Array:
+    """For each box, in cells, the mean descriptors of its parts × parts parts, side by side."""
+    depth = descriptors.shape[2]
+    means = np.zeros((len(xyxy), parts, parts, depth), np.float32)
+    _pool(means, np.ascontiguousarray(descriptors, np.float32), np.ascontiguousarray(xyxy))
+    return means.reshape(len(xyxy), parts**2 * depth)
 
 
-def _shares(start: float, stop: float, length: int) -> tuple[slice, Array]:
-    """The cells under a box along one axis, and the share of each part that each of them is."""
-    first = min(max(int(start), 0), length - 1)
-    cells = np.arange(first, min(max(int(np.ceil(stop)), first + 1), length))
-    edges = start + (stop - start) / PARTS * np.arange(PARTS + 1)[:, None]
-    lengths = np.maximum(np.minimum(edges[1:], cells + 1) - np.maximum(edges[:-1], cells), 1e-6)
-    return slice(first, first + len(cells)), (lengths / lengths.sum(axis=1)[:, None]).astype(
-        np.float32
-    )
+@kernel
+def _pool(means: Array, grid: Array, boxes: Floats) -> None:
+    """A cell counts by its share of a part. Beyond the grid, its last cells go on."""
+    parts = means.shape[1]
+    for i, row, column in np.ndindex(means.shape[:3]):
+        width, height = (boxes[i, 2] - boxes[i, 0]) / parts, (boxes[i, 3] - boxes[i, 1]) / parts
+        left, top = boxes[i, 0] + column * width, boxes[i, 1] + row * height
+        for y in range(int(np.floor(top)), int(np.ceil(top + height))):
+            down = (min(y + 1, top + height) - max(y, top)) / height
+            for x in range(int(np.floor(left)), int(np.ceil(left + width))):
+                share = np.float32(down * (min(x + 1, left + width) - max(x, left)) / width)
+                cell = grid[min(max(y, 0), len(grid) - 1), min(max(x, 0), grid.shape[1] - 1)]
+                for k in range(len(cell)):
+                    means[i, row, column, k] += share * cell[k]

@@ -10,6 +10,7 @@ from subwindow.boxes import Floats
 from subwindow.detector.layers import Array
 
 STEEPNESS = 60  # Logits per unit of cosine, about a prototype's floor.
+BLUR = 0.1  # The cosine that an object loses where it is far smaller than its class's.
 DOUBTED = -2.2  # The logit of 0.1: seldom counted, yet ranked above the hopeless.
 
 
@@ -35,7 +36,7 @@ class Prototypes(NamedTuple):
     embeddings: Array
     floors: Floats
 
-    def ceiling(self, embeddings: Array, labels: NDArray[np.int64]) -> Floats:
-        """The highest logit of confidence that each instance deserves."""
+    def ceiling(self, embeddings: Array, labels: NDArray[np.int64], smallness: Floats) -> Floats:
+        """The highest logit of confidence that each instance deserves; `smallness` is 0 to 1."""
         margin = np.vecdot(embeddings, self.embeddings[labels]) - self.floors[labels]
-        return np.asarray(np.maximum(STEEPNESS * margin, DOUBTED))
+        return np.asarray(np.maximum(STEEPNESS * (margin + BLUR * smallness), DOUBTED))

@@ -14,7 +14,7 @@ class Projection(NamedTuple):
     """The principal components of an extractor's descriptors, half whitened.
 
     `to_embedding` leads from them to the part of a descriptor that says what a thing is,
-    if it has one.
+    if it has one. Its last row is that part's mean.
     """
 
     mean: Array
@@ -31,6 +31,15 @@ class Projection(NamedTuple):
             )
         short = grid.reshape(-1, len(self.mean)) @ self.axes - self.mean @ self.axes
         return short.reshape(*grid.shape[:2], -1)
+
+    def embed(self, short: Array) -> Array:
+        """What some short descriptors show, as unit vectors."""
+        return unit_rows(short @ self.to_embedding[:-1] + self.to_embedding[-1])
+
+
+def unit_rows(vectors: Array) -> Array:
+    """Each row scaled to length 1, unless it is zero."""
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
 
 
 def extract(extractor: Extractor, pixels: NDArray[np.uint8]) -> Array:

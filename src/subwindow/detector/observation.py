@@ -1,6 +1,6 @@
 """What the heads make of a picture: its looks, their votes and the instances."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -10,14 +10,14 @@ from PIL import Image
 from scipy.ndimage import map_coordinates
 from scipy.special import logit
 
-from subwindow._util.jit import kernel
 from subwindow._util.parallel import side_by_side
 from subwindow.boxes import Floats, area, sides
 from subwindow.detector.box_search import best_boxes_near
-from subwindow.detector.classifier import Classifier, has_parts, pooled_parts
+from subwindow.detector.classifier import Classifier, pooled_parts
 from subwindow.detector.close_looks import Window, choose_windows
+from subwindow.detector.descriptors import Projection
 from subwindow.detector.head import CENTERNESS, FINE, mean_outputs
-from subwindow.detector.instances import FAINTEST, Instances, find_instances
+from subwindow.detector.instances import FAINTEST, INSTANCE, Instances, find_instances
 from subwindow.detector.layers import Array, Weights
 from subwindow.detector.pyramid import Describe, Look, pyramid
 from subwindow.detector.scale import Sizes, surprise
@@ -25,6 +25,7 @@ from subwindow.detector.votes import Votes
 
 EDGE_LEVEL = 0.4  # At an object's edge, evidence is this share of its mean within the object.
 SHRUNK = 0.5  # Of the usual size. Smaller objects are blurred, and so get weaker votes.
+MIDDLE = np.array([1, 1, -1, -1]) / 6  # Takes a box to its middle two thirds.
 RING = 0.2  # The width of a box's surroundings, as a share of its side.
 
 
@@ -43,16 +44,18 @@ class Observation(NamedTuple):
     @classmethod
     def of(cls, looks: Sequence[Look], heads: Sequence[Weights], sizes: Sizes) -> Self:
         """Run the heads on each look, and cluster their votes."""
-        return cls._cluster(looks, [mean_outputs(heads, look.level) for look in looks], sizes)
+        nothing = cls([], [], sizes, {}, np.zeros(0, INSTANCE))
+        return nothing._with([(look, mean_outputs(heads, look.level)) for look in looks])
 
-    @classmethod
-    def _cluster(cls, looks: Sequence[Look], outputs: Sequence[Array], sizes: Sizes) -> Self:
+    def _with(self, more: Iterable[tuple[Look, Array]]) -> Self:
+        """The same, with more looks and their outputs."""
+        looks, outputs = zip(*zip(self.looks, self.outputs, strict=True), *more, strict=True)
         peaks = np.max([each[..., CENTERNESS].max(axis=(0, 1)) for each in outputs], axis=0)
-        votes = {
-            label: [Votes.decode(each[:, :, label]) for each in outputs]
-            for label in np.flatnonzero(peaks > logit(FAINTEST)).tolist()
-        }
-        return cls(looks, outputs, sizes, votes, find_instances(votes, looks))
+        votes = {}
+        for label in np.flatnonzero(peaks > logit(FAINTEST)).tolist():
+            known = self.votes.get(label, [])
+            votes[label] = known + [Votes.decode(o[:, :, label]) for o in outputs[len(known) :]]
+        return type(self)(looks, outputs, self.sizes, votes, find_instances(votes, looks))
 
     def closer(self, picture: Image.Image, describe: Describe, heads: Sequence[Weights]) -> Self:
         """The same, after a close look at what was too small to make out."""
@@ -62,10 +65,7 @@ class Observation(NamedTuple):
             return [(look, mean_outputs(heads, look.level)) for look in looks]
 
         windows = choose_windows(self.looks[0], self.outputs[0], np.exp(self.sizes.means[:, 0]))
-        if not windows:
-            return self
-        looks, outputs = zip(*chain(*side_by_side(look_at, windows)), strict=True)
-        return self._cluster([*self.looks, *looks], [*self.outputs, *outputs], self.sizes)
+        return self._with(chain(*side_by_side(look_at, windows))) if windows else self
 
     def only(self, which: NDArray[np.bool_ | np.intp]) -> Self:
         """The same, with some of the instances."""
@@ -80,12 +80,13 @@ class Observation(NamedTuple):
             xyxy[rows] = boxes * look.cell / FINE + look.origin
         return xyxy
 
-    def embeddings(self, to_embedding: Array) -> Array:
+    def embeddings(self, projection: Projection) -> Array:
         """What each instance's middle shows, as a unit vector."""
-        means = np.empty((len(self.instances), len(to_embedding)), np.float32)
+        means = np.empty((len(self.instances), projection.axes.shape[1]), np.float32)
         for rows, look, _, voted in self._groups():
-            means[rows] = middle_means(np.asarray(look.level.descriptors, np.float32), voted / FINE)
-        return unit_rows(means @ to_embedding)
+            middle = (voted + MIDDLE * sides(voted)) / FINE
+            means[rows] = pooled_parts(look.level.descriptors, middle, parts=1)
+        return projection.embed(means)
 
     def features(self, classifier: Classifier | None) -> dict[str, Floats]:
         """All that a confidence weighs, each on a scale of about 1."""
@@ -122,12 +123,12 @@ class Observation(NamedTuple):
         """The log chance of each instance's class, read from the finest level of its pyramid."""
         opinion = np.zeros(len(self.instances))
         if classifier and classifier.matrix.any():
-            for rows, *_ in self._groups():
-                label, number = self.instances[["label", "look"]][rows[0]]
-                finest = self.looks[number - self.looks[number].octave]
+            numbers = [number - self.looks[number].octave for number in self.instances["look"]]
+            for number in set(numbers):
+                rows, finest = np.equal(numbers, number), self.looks[number]
                 xyxy = (self.instances["xyxy"][rows] - finest.origin) / finest.cell
-                parts = pooled_parts(finest.level.descriptors, xyxy)
-                opinion[rows] = classifier.log_chances(parts, label) * has_parts(xyxy)
+                grid, labels = finest.level.descriptors, self.instances["label"][rows]
+                opinion[rows] = classifier.opinions(grid, xyxy, labels)
         return opinion
 
     def _oddities(self) -> dict[str, Floats]:
@@ -137,7 +138,8 @@ class Observation(NamedTuple):
         zoom = weights @ offsets[:, 0] / (weights.sum() + 1e-12)
         size, shape = surprise((offsets - [zoom, 0]) / self.sizes.deviations[label]).T
         shrunk = np.full(len(label), np.clip(np.log(SHRUNK) - zoom, 0, 1))
-        return {"odd_size": size, "odd_shape": shape, "shrunk": shrunk}
+        smallness = np.clip(np.log(SHRUNK) - offsets[:, 0], 0, 1)
+        return {"odd_size": size, "odd_shape": shape, "shrunk": shrunk, "smallness": smallness}
 
     def _groups(self) -> Iterator[tuple[NDArray[np.intp], Look, Votes, Floats]]:
         """For each class and look, its instances' rows, and their boxes in its fine cells."""
@@ -146,30 +148,6 @@ class Observation(NamedTuple):
             rows, look = np.flatnonzero((labels == label) & (numbers == number)), self.looks[number]
             voted = (self.instances["xyxy"][rows] - look.origin) / look.cell * FINE
             yield rows, look, self.votes[label][number], voted
-
-
-def unit_rows(vectors: Array) -> Array:
-    """Each row scaled to length 1, unless it is zero."""
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
-
-
-def middle_means(grid: Array, boxes: Floats) -> Array:
-    """The mean of the cells under the middle two thirds of each box."""
-    means = np.zeros((len(boxes), grid.shape[2]), np.float32)
-    _add_middles(means, grid, boxes)
-    return means
-
-
-@kernel
-def _add_middles(means: Array, grid: Array, boxes: Floats) -> None:
-    for i in range(len(boxes)):
-        x0, y0, x1, y1 = boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3]
-        dx, dy = (x1 - x0) / 6, (y1 - y0) / 6
-        middle = grid[int(y0 + dy) : int(y1 - dy) + 1, int(x0 + dx) : int(x1 - dx) + 1]
-        share = np.float32(1 / max(middle.shape[0] * middle.shape[1], 1))
-        for y, x in np.ndindex(middle.shape[:2]):
-            for k in range(grid.shape[2]):
-                means[i, k] += share * middle[y, x, k]
 
 
 def _box_sums(values: Floats, boxes: Floats) -> tuple[Floats, Floats]:

@@ -20,11 +20,10 @@ from subwindow._util.threads import serial_libraries
 from subwindow.boxes import Floats, sides
 from subwindow.detector import close_ups
 from subwindow.detector.box_search import best_boxes_near, cells_around
-from subwindow.detector.descriptors import Projection, render
+from subwindow.detector.descriptors import Projection, render, unit_rows
 from subwindow.detector.head import EVIDENCE, OUTPUTS
 from subwindow.detector.layers import Array, Weights, convolve, linear, relu
 from subwindow.detector.method import Found, Method, Record
-from subwindow.detector.observation import middle_means, unit_rows
 from subwindow.detector.resolution import Resolution
 from subwindow.detector.tiles import tiled
 from subwindow.detector.votes import Votes, box_area, box_intersection, box_iou
@@ -138,13 +137,13 @@ class FirstVoting:
         features = [
             logit(peak),
             np.log(support),
-            4 * middle_means(votes.evidence[..., None].astype(np.float32), boxes)[:, 0],
+            4 * _middle_means(votes.evidence[..., None].astype(np.float32), boxes)[:, 0],
             8 * (np.abs(boxes - voted) / sides(voted)).mean(axis=1),
             *(4 * overlap, 4 * covered, 5 * described @ finisher["looks"]),
             *(width + height, np.abs(width + height), 2 * np.abs(width - height)),
             *(framed.max(axis=1), np.ones(len(boxes))),
         ]
-        embeddings = unit_rows(middle_means(grid, boxes) @ self.stored["encoder"]["meaning"])
+        embeddings = unit_rows(_middle_means(grid, boxes) @ self.stored["encoder"]["meaning"])
         margin = embeddings @ finisher["likeness"]["typical"] - finisher["likeness"]["floor"]
         ceiling = margin * np.where(margin > 0, 60, 15)
         logits = np.minimum(np.column_stack(features) @ finisher["calibration"], ceiling)
@@ -239,3 +238,22 @@ def _sharpen(box: Floats, votes: Votes) -> None:
         sums[edge] = (sums[edge] + 1e-4 * box[edge]) / (weights[edge] + 1e-4)
     for edge in range(4 if sums[2] > sums[0] and sums[3] > sums[1] else 0):
         box[edge] = sums[edge]
+
+
+def _middle_means(grid: Array, boxes: Floats) -> Array:
+    """The mean of the cells under the middle two thirds of each box."""
+    means = np.zeros((len(boxes), grid.shape[2]), np.float32)
+    _add_middles(means, grid, boxes)
+    return means
+
+
+@kernel
+def _add_middles(means: Array, grid: Array, boxes: Floats) -> None:
+    for i in range(len(boxes)):
+        x0, y0, x1, y1 = boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3]
+        dx, dy = (x1 - x0) / 6, (y1 - y0) / 6
+        middle = grid[int(y0 + dy) : int(y1 - dy) + 1, int(x0 + dx) : int(x1 - dx) + 1]
+        share = np.float32(1 / max(middle.shape[0] * middle.shape[1], 1))
+        for y, x in np.ndindex(middle.shape[:2]):
+            for k in range(grid.shape[2]):
+                means[i, k] += share * middle[y, x, k]

@@ -25,7 +25,6 @@ from subwindow.detector.refiner import mean_shifts
 from subwindow.detector.scale import Scale
 from subwindow.features import Extractor
 
-LEAST_CONFIDENCE = 0.01  # No box is given below this.
 SAME_SCALE = 1.4  # Cells within this ratio of each other see much the same.
 SURE = 0.5
 
@@ -56,7 +55,7 @@ class Voting:
     def detect(self, rgb: NDArray[np.uint8], extractor: Extractor, least: Floats) -> Found:
         """The boxes of at least their class's confidence in `least`."""
         seen, confidence = self.observe(rgb, extractor)
-        wanted = confidence >= np.maximum(least, LEAST_CONFIDENCE)[seen.instances["label"]]
+        wanted = confidence >= least[seen.instances["label"]]
         seen = seen.only(wanted)
         xyxy, labels = seen.search(self.evidence_weight), seen.instances["label"]
         return Found(
@@ -99,10 +98,11 @@ class Voting:
     ) -> Floats:
         """The chance that each instance is an object of its class."""
         logits = self.calibration.logits(features, labels)
-        return np.asarray(expit(np.minimum(logits, self.prototypes.ceiling(embeddings, labels))))
+        ceiling = self.prototypes.ceiling(embeddings, labels, features["smallness"])
+        return np.asarray(expit(np.minimum(logits, ceiling)))
 
     def _confidence(self, seen: Observation) -> Floats:
-        embeddings = seen.embeddings(self.projection.to_embedding)
+        embeddings = seen.embeddings(self.projection)
         return self.confidence(seen.features(self.classifier), embeddings, seen.instances["label"])
 
     def record(self) -> Record:

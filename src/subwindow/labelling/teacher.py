@@ -21,7 +21,7 @@ MOST_AT_FIRST = 60  # of the pictures that a folder comes with; the full trainin
 SPARED_SHARE, MOST_SPARED = 0.2, 5  # of those, kept back for a first score
 SPARED_ROUNDS = 20  # for which they are, at most
 RECENT = 10  # pictures in the score; earlier ones tested weights that are long gone
-SAME_OBJECT = 0.5  # IoU
+REDRAWN = 0.5  # IoU
 
 
 class Teacher:
@@ -79,7 +79,7 @@ class Teacher:
         self._taught.add(number)
         # A suggestion that was dismissed and then drawn better was an object after all.
         dismissed = as_boxes(labels.dismissed)
-        wrong = dismissed[iou(dismissed, truth.xyxy).max(axis=1, initial=0) < SAME_OBJECT]
+        wrong = dismissed[iou(dismissed, truth.xyxy).max(axis=1, initial=0) < REDRAWN]
         kept = ~truth.ignored  # Their places are unknown, as in a picture that is not complete.
         complete = truth.complete and bool(kept.all())
         self._learner.teach(number, truth.xyxy[kept], truth.label[kept].tolist(), complete, wrong)

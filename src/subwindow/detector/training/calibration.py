@@ -9,8 +9,8 @@ from scipy.special import expit, log_expit
 
 from subwindow.boxes import Floats
 from subwindow.detector.confidence import Calibration, Prototypes
+from subwindow.detector.descriptors import unit_rows
 from subwindow.detector.layers import Array
-from subwindow.detector.observation import unit_rows
 
 # What each feature weighs until held-out instances say otherwise: a fit to the development sets.
 PRIOR = {
@@ -36,7 +36,7 @@ PRIOR = {
 PRIOR_OFFSET = 0.4
 FEATURE_PENALTY, CLASS_PENALTY, OFFSET_PENALTY = 50.0, 3.0, 0.3
 STRAYS = 0.03  # The share of true objects that may fall below a prototype's floor.
-LEEWAY = 0.8  # Of the median: objects that are all alike must survive another lamp or stain.
+LEEWAY = 0.85  # Of the median: objects that are all alike must survive another lamp or stain.
 
 
 def prior_calibration(classes: int) -> Calibration:

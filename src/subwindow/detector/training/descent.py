@@ -13,6 +13,7 @@ from subwindow._util.progress import track
 from subwindow.boxes import Floats
 from subwindow.detector.layers import Weights
 from subwindow.detector.refiner import standardized
+from subwindow.detector.training.gradients import part
 from subwindow.detector.training.jitter import Jitters
 from subwindow.detector.training.loss import head_loss, refiner_loss
 from subwindow.detector.training.optimizer import Optimizer
@@ -33,7 +34,9 @@ def gradient(loss: Callable[..., Any], weights: Weights, *batch: Any) -> Weights
 
     def unpack(vector: Any) -> Weights:
         parts = zip(weights.items(), stops, strict=True)
-        return {name: vector[stop - w.size : stop].reshape(w.shape) for (name, w), stop in parts}
+        return {
+            name: part(vector, slice(stop - w.size, stop), w.shape) for (name, w), stop in parts
+        }
 
     packed = np.concatenate([value.ravel() for value in weights.values()])
     return unpack(grad(lambda vector: loss(unpack(vector), *batch))(packed))

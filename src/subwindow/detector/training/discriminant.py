@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.linalg import solve
 
 from subwindow._util.parallel import ordered_map
-from subwindow.detector.classifier import Classifier, has_parts, pooled_parts
+from subwindow.detector.classifier import COMPONENTS, Classifier, has_parts, pooled_parts
 from subwindow.detector.layers import Array
 from subwindow.detector.training.dataset import TrainingSet
 from subwindow.detector.training.views import View
@@ -24,7 +24,7 @@ def fit_classifiers(data: TrainingSet, views: Sequence[View], seed: int) -> list
     for view in views:
         rows = rng.permutation(np.flatnonzero(~view.ignored & has_parts(view.xyxy)))
         rows = rows[: min(BOXES_PER_VIEW, most - len(labels))]
-        parts.append(pooled_parts(view.level.descriptors, view.xyxy[rows]))
+        parts.append(pooled_parts(view.level.descriptors[..., :COMPONENTS], view.xyxy[rows]))
         labels += view.label[rows].tolist()
         images += [view.image] * len(rows)
     samples, label = np.concatenate(parts), np.array(labels, np.int64)

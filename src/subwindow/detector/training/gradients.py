@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from autograd.extend import defvjp, defvjp_argnums, primitive
+from autograd.extend import SparseObject, defvjp, defvjp_argnums, primitive, vspace
 from scipy.special import expit
 
 from subwindow._util.jit import kernel
@@ -23,7 +23,21 @@ def _softplus(logits: Array) -> Array:
     return np.asarray(np.maximum(logits, 0) + np.log(1 + np.exp(-np.abs(logits))))
 
 
-sigmoid, softplus = primitive(_sigmoid), primitive(_softplus)
+def _part(vector: Array, place: slice, shape: tuple[int, ...]) -> Array:
+    return vector[place].reshape(shape)
+
+
+sigmoid, softplus, part = map(primitive, (_sigmoid, _softplus, _part))
+
+
+def _to_whole(error: Array, vector: Array, place: slice) -> Any:
+    """Autograd's own derivative of a slice goes through `np.add.at`, which is far slower."""
+
+    def add_to(total: Array) -> Array:
+        total[place] += error.ravel()
+        return total
+
+    return SparseObject(vspace(vector), add_to)
 
 
 def _rows(error: Array, like: Array) -> Array:
@@ -92,6 +106,7 @@ _define(layers.scan, _scan)
 _define(layers.relu, lambda error, result, x: (error * (result > 0),))
 _define(sigmoid, lambda error, result, x: (error * result * (1 - result),))
 _define(softplus, lambda error, result, x: (error * expit(x),))
+defvjp(part, lambda _, vector, place, shape: lambda error: _to_whole(error, vector, place))
 defvjp(
     layers.dense,
     lambda _, x, matrix, bias: lambda error: (_rows(error, x) @ matrix.T).reshape(x.shape),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from subwindow.boxes import sides
-from subwindow.detector.observation import unit_rows
+from subwindow.detector.descriptors import unit_rows
 from subwindow.detector.training.augmentation import Crop
 from subwindow.detector.training.dataset import TrainingSet
 from subwindow.detector.training.views import describe_crops

@@ -26,11 +26,12 @@ from subwindow.detector.training.calibration import (
     prior_calibration,
 )
 from subwindow.detector.training.dataset import TrainingSet
-from subwindow.detector.voting import LEAST_CONFIDENCE, Voting
+from subwindow.detector.voting import Voting
 from subwindow.features import Extractor
 
 EVIDENCE_WEIGHTS = (0.3, 0.1, 1.0, 3.0)  # In both, the first wins a tie.
 SHIFT_SHARES = (0.75, 1.0, 0.5, 0.25, 0.0)
+HOPELESS = 0.005  # An instance with less chance teaches nothing.
 ENSEMBLE_GAIN = 0.2  # Logits. The folds together err less than each alone, which was calibrated.
 
 
@@ -54,13 +55,13 @@ class Prediction(NamedTuple):
         """Leave out the hopeless instances, and search for the boxes of the rest."""
         features, prior = seen.features(classifier), prior_calibration(seen.outputs[0].shape[2])
         chance = expit(prior.logits(features, seen.instances["label"]))
-        order = np.argsort(-chance, kind="stable")[: np.sum(chance > LEAST_CONFIDENCE / 2)]
+        order = np.argsort(-chance, kind="stable")[: np.sum(chance > HOPELESS)]
         seen = seen.only(order)
         return cls(
             seen.instances["label"].copy(),
             chance[order],
             {name: values[order] for name, values in features.items()},
-            seen.embeddings(projection.to_embedding),
+            seen.embeddings(projection),
             [seen.search(weight) for weight in weights],
         )
 

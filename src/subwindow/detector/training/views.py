@@ -87,9 +87,9 @@ def projection_of(descriptors: Array, extractor: Extractor) -> Projection:
     pca = Pca.fit(descriptors, DIMENSIONS)
     scales = pca.scales(0.25, floor=1e-5)
     scales /= np.sqrt(np.mean(scales**-2))
-    semantic = pca.axes[getattr(extractor, "last_layer", slice(0))]  # Texture names nothing.
-    there, back = (np.ascontiguousarray(m) for m in (pca.axes * scales, (semantic / scales).T))
-    return Projection(pca.mean, there, back)
+    semantic = getattr(extractor, "last_layer", slice(0))  # Texture names nothing.
+    back = np.vstack([(pca.axes[semantic] / scales).T, pca.mean[semantic]])
+    return Projection(pca.mean, *map(np.ascontiguousarray, (pca.axes * scales, back)))
 
 
 def describe_crops(data: TrainingSet, plan: Plan, extractor: Extractor) -> list[Array]:

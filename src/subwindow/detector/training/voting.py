@@ -32,9 +32,9 @@ from subwindow.features import Extractor
 VIEWS_PER_IMAGE, VIEWS_PER_BOX = 20, 3
 USUAL_VIEWS = 900  # More are made only so that each of many images is seen a few times.
 FEW_TIMES, MOST_VIEWS = 4, 4000  # That many take 1.7 GiB.
-JITTERS_PER_VIEW = 10
-HEAD_EPOCHS, REFINER_EPOCHS = 3.0, 1.0
-FIRST_SHARE = 0.4  # Of the epochs, for the heads that guess at missing labels.
+FEWEST_EPOCHS, MOST_EPOCHS = 2, 3  # Of the heads. Few views are shown more often.
+JITTERS_PER_SHOWING = 4
+FIRST_SHARE = 0.5  # Of the steps, for the heads that guess at missing labels.
 HEAD_RATE, REFINER_RATE = 0.008, 0.01
 
 
@@ -49,18 +49,19 @@ def fit_voting(
     plan = plan_views(data, cells, view_count(data), turns, rng)
     projection = fit_projection(data, plan, extractor)
     levels = describe_views(data, plan, extractor, projection)
-    refiners = fit_refiners(data, JITTERS_PER_VIEW * len(plan), turns, seed)
+    showings = min(MOST_EPOCHS * len(plan), FEWEST_EPOCHS * max(len(plan), USUAL_VIEWS))
+    refiners = fit_refiners(data, JITTERS_PER_SHOWING * showings, turns, seed)
     heads = [initial_head(extractor, projection, len(data.classes), rng) for _ in refiners]
 
-    def taught(data: TrainingSet, epochs: float) -> Folds:
+    def taught(data: TrainingSet, share: float) -> Folds:
         views = label_views(data, plan, levels)
-        fit_heads(data, views, heads, epochs, seed)
+        fit_heads(data, views, heads, share * showings, seed)
         classifiers = fit_classifiers(data, views, seed)
         return Folds(extractor, scale, projection, heads, refiners, classifiers)
 
     if data.incomplete:
-        data = impute(data, taught(data, HEAD_EPOCHS * FIRST_SHARE).guess(data, data.incomplete))
-    folds = taught(data, HEAD_EPOCHS)
+        data = impute(data, taught(data, FIRST_SHARE).guess(data, data.incomplete))
+    folds = taught(data, 1)
     levels.clear()
     method, found = folds.complete(data)
     return method, data, found
@@ -74,10 +75,10 @@ def view_count(data: TrainingSet) -> int:
 
 
 def fit_heads(
-    data: TrainingSet, views: list[View], heads: list[Weights], epochs: float, seed: int
+    data: TrainingSet, views: list[View], heads: list[Weights], showings: float, seed: int
 ) -> None:
     """Teach each fold's head, in place, from all views but those of that fold's images."""
-    steps = int(np.ceil(epochs * len(views) / VIEWS_PER_STEP))
+    steps = int(np.ceil(showings / VIEWS_PER_STEP))
     descents = []
     for fold, weights in enumerate(heads):
         rng = np.random.default_rng([seed, fold])
@@ -89,7 +90,7 @@ def fit_heads(
 def fit_refiners(data: TrainingSet, count: int, turns: float, seed: int) -> list[Weights]:
     """For each fold, a refiner that has seen no close-up of that fold's images."""
     jitters = make_jitters(data, count, turns, seed)
-    steps = int(np.ceil(REFINER_EPOCHS * count / JITTERS_PER_STEP))
+    steps = int(np.ceil(count / JITTERS_PER_STEP))
     descents = []
     for fold in range(data.fold_count):
         rng = np.random.default_rng([seed, fold])
