@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 SAME_OBJECT, ELSEWHERE = 0.45, 0.2  # IoUs.
 MANY = 10
-STRAY_ODDS = 0.6  # Unlabelled boxes for each labelled one, among the surest.
+STRAY_ODDS = 2 / 3  # Unlabelled boxes for each labelled one, among the surest and the next.
 LEVEL = 2.0  # The odds may grow by this much from the surest boxes to the next, and no more.
 STRAY_MATCHES = 0.12  # The share of the false boxes that lie on some object all the same.
 DOUBTFUL = 0.15  # An unlabelled box with this chance is not taught as background.
@@ -52,7 +52,7 @@ def check_complete(data: TrainingSet, found: Sequence[Found]) -> None:
     surest, sure = (int(np.sum(np.greater_equal(strays, cut))) for cut in cuts)
     odds = surest / (labelled / 4), sure / (labelled / 2)
     log.debug(f"Unlabelled for each of the {labelled} labelled boxes: {odds}")
-    if sure >= MANY and STRAY_ODDS < odds[1] < LEVEL * odds[0]:
+    if sure >= MANY and min(odds) > STRAY_ODDS and odds[1] < LEVEL * odds[0]:
         raise ValueError(
             f"about {2 * sure} unlabelled things look just like the {labelled} labelled ones, "
             "so is only a part labelled? Train with --partial if so, or with --complete if every "
